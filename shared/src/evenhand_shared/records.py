@@ -1,0 +1,82 @@
+"""Frozen, validated records that are stored as JSON, so that loading one never runs code."""
+
+import base64
+import io
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+import numpy.typing as npt
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError
+
+from evenhand_shared.errors import BadInput
+
+Array = npt.NDArray[Any]
+
+
+def _array_from_text(value: Array | str) -> Array:
+    return np.lib.format.read_array(io.BytesIO(base64.b64decode(value))) if isinstance(value, str) else value
+
+
+def _array_as_text(array: Array) -> str:
+    file = io.BytesIO()
+    np.save(file, array, allow_pickle=False)
+    return base64.b64encode(file.getvalue()).decode()
+
+
+StoredArray = Annotated[Array, PlainValidator(_array_from_text), PlainSerializer(_array_as_text)]
+"""An array inside a record: NumPy's .npy format, without pickle, in base64."""
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="strings")
+
+    @classmethod
+    def checked(cls, content: Mapping[str, Any], source: str) -> Self:
+        """Validate `content`, blaming `source` for what is wrong with it."""
+        try:
+            return cls.model_validate(content)
+        except ValidationError as error:
+            problems = "; ".join(_describe(problem) for problem in error.errors()[:3])
+            raise BadInput(f"{source}: {problems}.") from None
+
+
+class VersionedRecord(Record):
+    """A record that is a file format of its own. A newer version is refused by name."""
+
+    FORMAT: ClassVar[int] = 1
+    format: int = 1
+
+    @classmethod
+    def checked(cls, content: Mapping[str, Any], source: str) -> Self:
+        version = content.get("format", 1)
+        if isinstance(version, int) and version > cls.FORMAT:
+            raise BadInput(
+                f"{source} has format version {version}, but this Evenhand reads up to version "
+                f"{cls.FORMAT}. Upgrade Evenhand."
+            )
+        return super().checked(content, source)
+
+    @classmethod
+    def from_json(cls, text: bytes | str, source: str) -> Self:
+        try:
+            content = dict(json.loads(text))
+        except (ValueError, TypeError):
+            raise BadInput(f"{source} is damaged: it is not a JSON object. Restore it from a copy.") from None
+        return cls.checked(content, source)
+
+    def to_json(self) -> bytes:
+        return self.model_dump_json().encode()
+
+
+def json_bytes(document: Mapping[str, Any]) -> bytes:
+    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False).encode() + b"\n"
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    key = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        return f"'{key}' is not a known key; check its spelling or remove it"
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"'{key}': {message}" if key else message
