@@ -1,0 +1,35 @@
+"""The curator's side of Evenhand. The names below are its public API; each loads on first use."""
+
+from typing import TYPE_CHECKING, Any
+
+from evenhand_shared.lazy import export
+
+if TYPE_CHECKING:
+    from evenhand_curator.auditing.any_table import audit as audit
+    from evenhand_curator.auditing.result import Audit as Audit
+    from evenhand_curator.dataset.proposal import propose_settings as propose_settings
+    from evenhand_curator.dataset.reader import read_table as read_table
+    from evenhand_curator.release.linking import link as link
+    from evenhand_curator.release.preparation import prepare as prepare
+    from evenhand_curator.release.verification import verify as verify
+    from evenhand_curator.settings import About as About
+    from evenhand_curator.settings import Policy as Policy
+    from evenhand_curator.settings import Settings as Settings
+
+_MODULES = {
+    "About": "settings",
+    "Audit": "auditing.result",
+    "Policy": "settings",
+    "Settings": "settings",
+    "audit": "auditing.any_table",
+    "link": "release.linking",
+    "prepare": "release.preparation",
+    "propose_settings": "dataset.proposal",
+    "read_table": "dataset.reader",
+    "verify": "release.verification",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    return export(__name__, _MODULES, name)

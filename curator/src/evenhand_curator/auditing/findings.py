@@ -1,0 +1,127 @@
+"""The verdict in plain sentences. They are made from the figures alone, so they can leak nothing more."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from evenhand_curator.auditing.verdict import JUDGED_RATES
+from evenhand_curator.language import Language, translatable
+
+_MOST_GAPS = 6
+_GAPS = {
+    "fnr": translatable(
+        "Of the people who had the outcome, the model missed {rate:.1%} in the group {group} and "
+        "{base:.1%} in the group {reference}."
+    ),
+    "fpr": translatable(
+        "Of the people who did not have the outcome, it wrongly flagged {rate:.1%} in the group {group} "
+        "and {base:.1%} in the group {reference}."
+    ),
+    "tpr": translatable(
+        "Of the people who had the outcome, the model found {rate:.1%} in the group {group} and "
+        "{base:.1%} in the group {reference}."
+    ),
+    "tnr": translatable(
+        "Of the people who did not have the outcome, it rightly cleared {rate:.1%} in the group {group} "
+        "and {base:.1%} in the group {reference}."
+    ),
+    "selection": translatable(
+        "The model flagged {rate:.1%} of the group {group} and {base:.1%} of the group {reference}."
+    ),
+}
+_COMPLEMENTS = {"tpr": "fnr", "tnr": "fpr"}
+
+
+def findings(figures: dict[str, Any], _: Language) -> list[str]:
+    """The first is the headline."""
+    return [_headline(figures, _), *_gaps(figures, _), *_obstacles(figures, _), *_caveats(figures, _)]
+
+
+def _ratios(figures: dict[str, Any], verdict: str) -> list[tuple[str, str]]:
+    """The judged (group, rate) pairs with this verdict, each test once."""
+    found = [
+        (name, rate)
+        for name, group in figures["groups"].items()
+        for rate in JUDGED_RATES[figures["criterion"]]
+        if group["ratios"][rate]["verdict"] == verdict
+    ]
+    return [(name, rate) for name, rate in found if (name, _COMPLEMENTS.get(rate)) not in found]
+
+
+def _headline(figures: dict[str, Any], _: Language) -> str:
+    if figures["constant_decisions"]:
+        return _("The predictions are useless: everyone gets the same decision.")
+    if figures["usefulness"] == "fail":
+        return _("The predictions are useless: they are hardly better than chance.")
+    if figures["verdict"] == "fail":
+        return _("The predictions treat the groups unequally, by more than chance explains and the policy allows.")
+    if figures["verdict"] == "pass":
+        return _("The predictions treat the groups alike, within the limits that the policy sets.")
+    if not figures["one_threshold"]:
+        return _("No bias found in the decisions, but they cannot pass, because they do not follow the scores.")
+    return _("No bias found, but too few people to rule it out.")
+
+
+def _gaps(figures: dict[str, Any], _: Language) -> Iterator[str]:
+    ratios = _ratios(figures, "fail") or _ratios(figures, figures["verdict"])
+    reference = figures["reference"]
+    for name, rate in ratios[:_MOST_GAPS]:
+        group, ratio = figures["groups"][name], figures["groups"][name]["ratios"][rate]
+        own, base = (figures["groups"][one]["rates"][rate]["value"] for one in (name, reference))
+        if own is not None and base is not None:
+            sentence = _(_GAPS[rate], rate=own, base=base, group=name, reference=reference)
+            if None not in (ratio["value"], ratio["low"], ratio["high"]):
+                sentence += " " + _("The ratio is {value:.2f}, and plausibly {low:.2f} to {high:.2f}.", **ratio)
+            yield sentence
+        elif group["hidden"] or figures["groups"][reference]["hidden"]:
+            yield _(
+                "The {rate} ratio of the group {group} rests on too few people to be shown.",
+                rate=rate.upper(),
+                group=name,
+            )
+        else:
+            yield _(
+                "The group {group} cannot be compared with {reference}: one of them lacks one of the outcomes.",
+                group=name,
+                reference=reference,
+            )
+    if len(ratios) > _MOST_GAPS:
+        yield _("The table of ratios lists the other groups.")
+
+
+def _obstacles(figures: dict[str, Any], _: Language) -> Iterator[str]:
+    if not figures["one_threshold"]:
+        yield _(
+            "Some people are flagged although others with the same or a higher score are not. Caseworkers see "
+            "the scores, so the decisions must follow one threshold."
+        )
+    if figures["verdict"] != "inconclusive":
+        return
+    if figures["usefulness"] == "inconclusive":
+        yield _("It is not yet clear that the predictions are better than chance.")
+    if figures["more_people"]:
+        yield _(
+            "If the groups are in truth treated alike, about {count:,} more people would settle it, 4 times in 5.",
+            count=figures["more_people"],
+        )
+
+
+def _caveats(figures: dict[str, Any], _: Language) -> Iterator[str]:
+    if uncovered := [name for name, group in figures["groups"].items() if not group["covered"]]:
+        yield _(
+            "Not covered by the verdict, with fewer than {least} people each: {groups}.",
+            least=figures["min_group"],
+            groups=uncovered,
+        )
+    if figures["look"]:
+        yield _(
+            "This is look number {count} at a growing pool. The intervals are widened so that all looks "
+            "together keep the stated confidence.",
+            count=figures["look"],
+        )
+    elif figures["submission"] > 1:
+        yield _(
+            "This is submission number {count} on these people. Each try must clear a higher bar: here, "
+            "intervals of {confidence:.1%}.",
+            count=figures["submission"],
+            confidence=figures["ratio_confidence"],
+        )

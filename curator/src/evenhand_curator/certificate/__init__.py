@@ -1,0 +1,1 @@
+"""What a release hides and what it costs, measured on the audit rows."""

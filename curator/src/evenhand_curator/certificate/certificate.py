@@ -1,0 +1,123 @@
+"""The certificate: concealment, fairness before and after, and the any-model bound."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from evenhand_curator.auditing.assessment import Assessment
+from evenhand_curator.auditing.change import change
+from evenhand_curator.auditing.consistency import Neighbourhoods
+from evenhand_curator.auditing.figures import Figures, figures
+from evenhand_curator.auditing.suppression import mask_for
+from evenhand_curator.auditing.verdict import worst
+from evenhand_curator.certificate.bound import any_model_bound
+from evenhand_curator.certificate.concealment import Concealment, covered_groups
+from evenhand_curator.certificate.proxies import proxies
+from evenhand_curator.certificate.rehearsal import rehearse
+from evenhand_curator.certificate.view import Sides, View
+from evenhand_curator.language import Language
+from evenhand_curator.techniques.base import Setup
+from evenhand_curator.techniques.sanitiser import Sanitiser
+from evenhand_shared.manifest import CertificateSummary, Verdict
+from evenhand_shared.progress import track
+
+REFERENCE_MODELS = ("xgboost", "lr")
+"""The first gives the verdict. The second shows whether it depends on the kind of model."""
+
+
+@dataclass(frozen=True)
+class Certificate:
+    concealment: Concealment
+    concealment_of_drop: Concealment
+    proxies: dict[str, float]
+    proxies_of_drop: dict[str, float]
+    before: dict[str, Assessment]
+    after: dict[str, Assessment]
+    any_model_bound: float | None
+    neighbourhoods: Neighbourhoods | None
+
+    @classmethod
+    def issue(cls, sanitiser: Sanitiser, sides: Sides, reference: int, setup: Setup) -> Self:
+        released = sides.views(sanitiser)
+        raw = released if sanitiser.name == "none" else sides.views(sanitiser.as_baseline())
+        dropped = raw[0].without(sanitiser.protected), raw[1].without(sanitiser.protected)
+        concealment = Concealment.measure(*released, setup)
+
+        def rehearsals(views: tuple[View, View]) -> dict[str, Assessment]:
+            models = track(REFERENCE_MODELS, "Rehearsing the vendor")
+            return {model: rehearse(model, *views, sanitiser.group_names, reference, setup) for model in models}
+
+        after, audit = rehearsals(released), raw[1]
+        chances, groups = sanitiser.cell_chances(sides.audit), covered_groups(audit, setup)
+        delta = 1 - setup.policy.confidence
+        return cls(
+            concealment=concealment,
+            concealment_of_drop=concealment if sanitiser.name == "drop" else Concealment.measure(*dropped, setup),
+            proxies=proxies(*released, setup),
+            proxies_of_drop=proxies(*dropped, setup),
+            before=after if raw is released else rehearsals(raw),
+            after=after,
+            any_model_bound=None
+            if chances is None
+            else any_model_bound(chances, audit.group, setup.strata(audit.outcome), audit.person, groups, delta),
+            neighbourhoods=Neighbourhoods.of(dropped[1].features, audit.person),
+        )
+
+    @property
+    def fairness(self) -> Verdict:
+        return self.after[REFERENCE_MODELS[0]].verdict
+
+    @property
+    def verdict(self) -> Verdict:
+        return worst([self.concealment.verdict, self.fairness])
+
+    @property
+    def rounded_bound(self) -> float | None:
+        """Rounded up, so that it is still a bound."""
+        return self.any_model_bound and float(np.ceil(self.any_model_bound * 10_000) / 10_000)
+
+    def summary(self) -> CertificateSummary:
+        """The part that the vendor may see."""
+        estimate = self.concealment.estimate
+        return CertificateSummary(
+            verdict=self.verdict,
+            concealment=self.concealment.verdict,
+            fairness=self.fairness,
+            concealment_auc=estimate and round(estimate.value, 2),
+            any_model_bound=self.rounded_bound,
+        )
+
+    def published(self, _: Language) -> Figures:
+        first = self.after[REFERENCE_MODELS[0]]
+        names = first.cases.groups.names
+        tallies = [one.tally for one in (*self.before.values(), *self.after.values())]
+        mask = mask_for(tallies, first.bar.policy.min_cell)
+        models = {}
+        for model in REFERENCE_MODELS:
+            sides = {"before": self.before[model], "after": self.after[model]}
+            shown = {side: figures(assessment, mask, _) for side, assessment in sides.items()}
+            measures = {side: self._zemel_measures(sides[side], shown[side]) for side in sides}
+            models[model] = shown | {
+                "change": change(shown["before"], shown["after"], _),
+                "measures": measures,
+            }
+        return {
+            "verdict": self.verdict,
+            "concealment": self.concealment.to_dict(names)
+            | {
+                "proxies": self.proxies,
+                "drop": self.concealment_of_drop.to_dict(names) | {"proxies": self.proxies_of_drop},
+            },
+            "fairness": {"verdict": self.fairness, "model": REFERENCE_MODELS[0], "models": models},
+            "any_model_bound": self.rounded_bound,
+        }
+
+    def _zemel_measures(self, assessment: Assessment, shown: Figures) -> dict[str, Any]:
+        flagged = [group["rates"]["selection"]["value"] for group in shown["groups"].values() if group["covered"]]
+        known = [share for share in flagged if share is not None]
+        return {
+            "accuracy": shown["accuracy"],
+            "discrimination": max(known) - min(known) if len(known) > 1 else None,
+            "consistency": self.neighbourhoods and round(self.neighbourhoods.consistency(assessment.cases.decision), 2),
+        }

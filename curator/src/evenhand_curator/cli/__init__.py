@@ -1,0 +1,12 @@
+"""The `curator` command. Each module parses, calls and prints; heavy libraries load inside a command."""
+
+from evenhand_curator.cli import handover, standalone
+from evenhand_shared.terminal import new_app
+
+app = new_app(
+    "curator",
+    "Hand data to a vendor without the protected group, and audit the predictions that come back.",
+    "curator demo --out demo",
+)
+for module in (handover, standalone):
+    app.add_typer(module.commands)

@@ -1,0 +1,218 @@
+"""The commands of a hand-over: demo, init, prepare, verify, link and check."""
+
+from collections import Counter
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from evenhand_curator import workspace
+from evenhand_curator.choices import AUTO, TECHNIQUES
+from evenhand_curator.cli import options
+from evenhand_curator.cli.options import HERE, role_options
+from evenhand_curator.cli.summaries import audit_text, bullets, finish_audit, release_text, with_files, wrote
+from evenhand_shared.errors import BadInput
+from evenhand_shared.terminal import AsJson, OutFolder, command, finish
+from evenhand_vendor.catalogue import Device
+
+commands = Typer()
+
+_AFTER_VERIFY = {
+    "pass": "then score new people with `curator transform NEW`",
+    "fail": "do not use the model. Try another technique with `curator prepare`, or as a last resort `curator adjust`",
+    "inconclusive": "more people will settle it: `curator verify PREDICTIONS --outcomes FILE` pools later batches",
+}
+
+
+@commands.command(epilog="Example: curator demo --out demo")
+def demo(
+    rows: Annotated[int, Option(min=200, max=2_000_000, metavar="N", help="The register's size.")] = 100_000,
+    raw: Annotated[bool, Option("--raw", help="Also write the register's raw loan log and screenings.")] = False,
+    language: options.LanguageOption = None,
+    out: OutFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Run the whole hand-over on a synthetic register, before and after sanitising."""
+    with command(as_json):
+        from evenhand_curator.workspace.demo import demo
+
+        before, after = demo(out, rows, raw=raw, language=language or "en")
+        figures = {"unmitigated": before.audited.audit.to_dict(), "mitigated": after.audited.audit.to_dict()}
+    finish(
+        as_json,
+        with_files(
+            {"synthetic": True, "rows": rows, **figures},
+            [*before.audited.files, *after.release.files, *after.audited.files],
+        ),
+        f"A synthetic register of {rows:,} fall screenings is in {out / 'register.csv'}. No row is a real person.\n\n"
+        f"1. The vendor trains on the data as it is.\n\n{audit_text(figures['unmitigated'])}\n\n"
+        f"2. The curator sanitises it.\n\n{release_text(after.release.report)}\n\n"
+        f"3. The same vendor trains on the sanitised bundle.\n\n{audit_text(figures['mitigated'])}",
+        f"compare {before.audited.files[0]} with {after.audited.files[0]}; then try `curator init` on your own table",
+    )
+
+
+@commands.command(
+    epilog="Example: curator init register.csv --outcome Fall --positive 1 --protected Gender --person CitizenId"
+)
+def init(
+    data: Annotated[Path, Argument(help="The register: CSV, Excel or Parquet.")],
+    outcome: options.Outcome,
+    positive: options.Positive,
+    protected: options.Protected,
+    negative: options.Negative = None,
+    reference: options.Reference = None,
+    person: options.Person = None,
+    exclude: Annotated[list[str] | None, Option(metavar="COL", help="A column to withhold. Repeatable.")] = None,
+    categorical: Annotated[
+        list[str] | None, Option(metavar="COL", help="A column of codes that look like numbers. Repeatable.")
+    ] = None,
+    bands: options.Bands = None,
+    also_by: options.AlsoBy = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    passphrase: Annotated[bool, Option("--passphrase", help="Protect the new signing key with a passphrase.")] = False,
+    replace: Annotated[bool, Option("--replace", help="Replace curator.toml, keeping a copy. Keys are kept.")] = False,
+    out: OutFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Give each column a role, write curator.toml, and make the keys."""
+    with command(as_json):
+        roles = role_options(
+            bands, outcome=outcome, positive=positive, negative=negative, protected=protected,
+            reference=reference, person=person, also_by=also_by,
+        )  # fmt: skip
+        done = workspace.init(
+            out, data, exclude=exclude or (), categorical=categorical or (), decimal=decimal, sheet=sheet,
+            passphrase=passphrase, replace=replace, **roles,
+        )  # fmt: skip
+    settings = done.settings
+    kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(settings.features.values()).items())
+    lines = [f"Read {done.rows:,} rows. Features to release: {kinds}."]
+    if settings.withheld:
+        lines += ["Withheld:", bullets(f"{name}: {reason}" for name, reason in settings.withheld.items())]
+    if not settings.roles.person:
+        lines.append("With no --person column, each row counts as one person, and the table must not change later.")
+    finish(
+        as_json,
+        with_files(
+            settings.model_dump(include={"roles", "features", "withheld"})
+            | {"rows": done.rows, "fingerprint": done.signer},
+            done.files,
+        ),
+        "\n".join(
+            [
+                *lines,
+                wrote(done.files),
+                f"Your key's fingerprint is {done.signer}. Its private half stays in .curator.",
+            ]
+        ),
+        f"read through {out / 'curator.toml'}, then run `curator prepare` in that folder",
+    )
+
+
+@commands.command(epilog="Example: curator prepare --technique lfr")
+def prepare(
+    technique: Annotated[
+        str | None, Option(metavar="T", help=f"One of {', '.join([AUTO, *TECHNIQUES])}. Default: auto.")
+    ] = None,
+    criterion: options.CriterionOption = None,
+    seed: options.Seed = None,
+    supersede: Annotated[bool, Option("--supersede", help="State that the recipient has no earlier bundle.")] = False,
+    expires: Annotated[
+        datetime | None,
+        Option(formats=["%Y-%m-%d"], metavar="DATE", help="Erase its personal data from this day."),
+    ] = None,
+    encrypt_to: options.EncryptTo = None,
+    language: options.LanguageOption = None,
+    device: Annotated[Device | None, Option(help="Where lfr is fitted. Default: auto.")] = None,
+    out: OutFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Split, sanitise and certify the register, and write the signed bundle and its report."""
+    with command(as_json):
+        written = workspace.prepare(
+            HERE, out=out, supersede=supersede, encrypt_to=encrypt_to or (), technique=technique, criterion=criterion,
+            seed=seed, expires=expires and expires.date(), language=language, device=device,
+        )  # fmt: skip
+    bundle, page, _ = written.files
+    send = f"send the vendor {bundle} and curator.pub (not the report), for `vendor trust` and `vendor train`"
+    failed = written.report["certificate"]["verdict"] == "fail"
+    finish(
+        as_json,
+        with_files(written.report, written.files),
+        f"{release_text(written.report)}\n\n{wrote(written.files)}",
+        f"read {page}. "
+        + (f"The certificate fails, so try another technique before you {send}" if failed else f"Then {send}"),
+    )
+
+
+@commands.command(epilog="Example: curator verify predictions.csv")
+def verify(
+    predictions: Annotated[list[Path], Argument(help="The vendor's predictions. Several need --outcomes.")],
+    outcomes: Annotated[
+        Path | None, Option(metavar="FILE", help="What later happened to the people in scored batches.")
+    ] = None,
+    treated: Annotated[
+        str | None, Option(metavar="COL", help="The outcomes' yes/no column for people who were treated.")
+    ] = None,
+    also_by: options.AlsoBy = None,
+    language: options.LanguageOption = None,
+    out: OutFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Audit a vendor's predictions by group, and sign the audit. Exit code 0 is pass, 3 fail, 4 inconclusive."""
+    with command(as_json):
+        if outcomes:
+            audited = workspace.monitor(
+                HERE,
+                predictions,
+                outcomes,
+                treated=treated,
+                out=out,
+                also_by=also_by or (),
+                language=language,
+            )
+        elif len(predictions) > 1 or treated:
+            raise BadInput("Several predictions files, and --treated, are for batches and need --outcomes FILE.")
+        else:
+            audited = workspace.verify(HERE, predictions[0], out=out, also_by=also_by or (), language=language)
+        figures = audited.audit.to_dict(audited.language)
+    finish_audit(as_json, figures, audited.files, _AFTER_VERIFY)
+
+
+@commands.command(epilog="Example: curator link predictions.csv --out caseworkers.xlsx")
+def link(
+    file: Annotated[Path, Argument(help="Predictions, a bundle or a batch.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The .csv or .xlsx file to write.")] = Path("linked.csv"),
+    as_json: AsJson = False,
+) -> None:
+    """Turn row ids back into people, with a risk score from 0 to 100 for predictions."""
+    with command(as_json):
+        linked = workspace.link(HERE, file, out=out)
+    finish(
+        as_json,
+        with_files({"release": linked.release, "rows": len(linked.table)}, [linked.file]),
+        f"Linked {len(linked.table):,} rows of release {linked.release}. {wrote([linked.file])}",
+        f"open {linked.file}. It names people, so never send it to the vendor",
+    )
+
+
+@commands.command(epilog="Example: curator check audit.html")
+def check(
+    file: Annotated[Path, Argument(help="A bundle, batch, report or audit.")],
+    key: Annotated[
+        Path | None, Option(metavar="FILE", help="Trust this curator.pub instead of this folder's keys.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say who signed a file, and that it is unchanged. Exit code 5 means that it is not to be trusted."""
+    with command(as_json):
+        from evenhand_curator.vault.vault import Vault
+        from evenhand_shared.keys import fingerprint, read_public_key
+        from evenhand_shared.provenance import check_file
+
+        given = key and read_public_key(key)
+        found = check_file(file, {fingerprint(given): given} if given else Vault(HERE).keyring)
+    finish(as_json, found.to_dict(), str(found), "`curator log` shows where it belongs")

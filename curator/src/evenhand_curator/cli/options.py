@@ -1,0 +1,48 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from evenhand_curator.choices import Criterion, DecimalMark, LanguageCode
+from evenhand_shared.errors import BadInput, quoted
+from evenhand_shared.terminal import MAX_SEED
+
+HERE = Path()
+
+Outcome = Annotated[str, Option(metavar="COL", help="The yes/no column to predict.")]
+Positive = Annotated[str, Option(metavar="V", help="The outcome's value that means yes.")]
+Negative = Annotated[
+    list[str] | None, Option(metavar="V", help="A value that means no, where there are several. Repeatable.")
+]
+Protected = Annotated[list[str], Option(metavar="COL", help="The column of groups. Repeat it for intersections.")]
+Reference = Annotated[str | None, Option(metavar="V", help="The group to compare with. Default: the largest.")]
+Person = Annotated[str | None, Option(metavar="COL", help="The column that says whose row it is.")]
+Bands = Annotated[
+    list[str] | None,
+    Option(metavar="COL=A,B", help="Where a numeric attribute's bands begin, such as age=75,85."),
+]
+AlsoBy = Annotated[list[str] | None, Option(metavar="COL", help="Another attribute to audit by. Repeatable.")]
+Decimal = Annotated[DecimalMark | None, Option(help="The decimal mark, where numbers such as 1.234 are ambiguous.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The Excel sheet, where several hold the columns.")]
+CriterionOption = Annotated[Criterion | None, Option("--criterion", help="What must be equal. Default: error-rates.")]
+LanguageOption = Annotated[LanguageCode | None, Option("--language", help="The report's language. Default: en.")]
+Seed = Annotated[int | None, Option(min=0, max=MAX_SEED, metavar="N", help="The same seed gives the same result.")]
+ReleaseOption = Annotated[
+    str | None, Option("--release", metavar="ID", help="The start of a release's id. Default: the latest.")
+]
+EncryptTo = Annotated[list[str] | None, Option(metavar="KEY", help="Encrypt to this age public key, or file of keys.")]
+
+
+def role_options(bands: list[str] | None, **roles: Any) -> dict[str, Any]:
+    """The options about column roles, as the API takes them."""
+    return roles | {"bands": dict(map(_one_band, bands or []))}
+
+
+def _one_band(text: str) -> tuple[str, list[float]]:
+    name, _, starts = text.rpartition("=")
+    try:
+        return name, [float(start) for start in starts.split(",")]
+    except ValueError:
+        raise BadInput(f"--bands {quoted([text])} must be a column and numbers, such as age=75,85.") from None

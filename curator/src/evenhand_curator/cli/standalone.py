@@ -1,0 +1,78 @@
+"""The command that needs no set-up: audit."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from evenhand_curator.cli import options
+from evenhand_curator.cli.options import HERE, role_options
+from evenhand_curator.cli.summaries import finish_audit
+from evenhand_shared.terminal import AsJson, OutFolder, command
+
+commands = Typer()
+
+_AFTER_AUDIT = {
+    "pass": "it is ready to publish",
+    "fail": "`curator init` and `curator prepare` make data on which a fairer model can be trained",
+    "inconclusive": "audit again when you have more people",
+}
+
+
+@commands.command(
+    epilog="Example: curator audit screenings.csv --outcome fell --positive 1 --protected gender --score risk"
+)
+def audit(
+    table: Annotated[Path, Argument(help="Outcomes with decisions or scores: CSV, Excel or Parquet.")],
+    outcome: options.Outcome,
+    positive: options.Positive,
+    protected: options.Protected,
+    decision: Annotated[str | None, Option(metavar="COL", help="The yes/no column of who was flagged.")] = None,
+    score: Annotated[str | None, Option(metavar="COL", help="The column of scores.")] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="T", help="A score of at least this is flagged. Default: 0.5.")
+    ] = None,
+    negative: options.Negative = None,
+    reference: options.Reference = None,
+    person: options.Person = None,
+    bands: options.Bands = None,
+    also_by: options.AlsoBy = None,
+    similar: Annotated[
+        list[str] | None, Option(metavar="COL", help="A column by which people count as alike. Repeatable.")
+    ] = None,
+    criterion: options.CriterionOption = None,
+    band: Annotated[float | None, Option(help="Ratios must lie within this and its inverse. Default: 0.8.")] = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    language: options.LanguageOption = None,
+    out: OutFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Audit any table of outcomes and decisions or scores. Exit code 0 is pass, 3 fail, 4 inconclusive.
+
+    It needs no set-up. Where the folder has a curator.toml, its policy and contact details are used.
+    """
+    with command(as_json):
+        from evenhand_curator.auditing.any_table import audit
+        from evenhand_curator.dataset.reader import read_table
+        from evenhand_curator.report.files import audit_files
+        from evenhand_curator.settings import Policy
+        from evenhand_curator.settings_file import read_settings_if_any
+        from evenhand_shared.files import write_files
+
+        settings = read_settings_if_any(HERE)
+        flags = {key: value for key, value in {"criterion": criterion, "band": band}.items() if value is not None}
+        policy = Policy.checked((settings.policy.model_dump() if settings else {}) | flags, "The options")
+        language = language or (settings.release.language if settings else "en")
+        roles = role_options(
+            bands, outcome=outcome, positive=positive, negative=negative, protected=protected,
+            reference=reference, person=person, also_by=also_by,
+        )  # fmt: skip
+        data = read_table(table, [outcome, *protected], decimal=decimal, sheet=sheet)
+        result = audit(
+            data, decision=decision, score=score, threshold=threshold, similar=similar or (),
+            policy=policy, about=settings.about if settings else None, **roles,
+        )  # fmt: skip
+        files = write_files(out, audit_files(result, language))
+        figures = result.to_dict(language)
+    finish_audit(as_json, figures, files, _AFTER_AUDIT)

@@ -1,0 +1,1 @@
+"""From a file or DataFrame to typed features, groups, outcomes and people."""

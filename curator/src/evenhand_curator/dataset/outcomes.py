@@ -1,0 +1,44 @@
+"""The outcome column as 1, 0 or not known."""
+
+import numpy as np
+
+from evenhand_curator.dataset import spelling
+from evenhand_curator.dataset.numerals import MISSING_WORDS
+from evenhand_curator.dataset.table import Table
+from evenhand_curator.settings import Roles
+from evenhand_shared.errors import BadInput, quoted
+from evenhand_shared.records import Array
+
+NOT_KNOWN = -1
+
+
+def read_outcome(table: Table, roles: Roles, *, both_needed: bool = True) -> Array:
+    cells = table.categories(roles.outcome)
+    values = cells.categories
+    keys, where = spelling.keys(values), f"{table.source}: {quoted([roles.outcome])}"
+    positive, negative = keys.isin(spelling.keys([roles.positive])), keys.isin(spelling.keys(roles.negative))
+    if (positive & negative).any():
+        raise BadInput(f"{where} cannot have {quoted([roles.positive])} as both --positive and --negative.")
+    if not positive.any() and (both_needed or len(values) > 1):
+        raise BadInput(f"{where} is never {quoted([roles.positive])}. Its values are {quoted(values, 10)}.")
+    unnamed = ~positive & ~negative
+    if unnamed.sum() > 1 or roles.negative:
+        # Beside a value that means no, a word such as NA means that the outcome is not known.
+        unnamed &= ~keys.isin(MISSING_WORDS)
+    if unnamed.sum() > (0 if roles.negative else 1):
+        raise BadInput(
+            f"{where} has {len(values):,} values ({quoted(values, 10)}), and an outcome is yes or no. Name "
+            f"every value that means no with --negative, or under `negative` in curator.toml."
+        )
+    negative |= unnamed
+    if both_needed and not negative.any():
+        raise BadInput(f"{where} is always {quoted([roles.positive])}. Both outcomes are needed.")
+    meaning = np.where(positive, 1, np.where(negative, 0, NOT_KNOWN))
+    return np.append(meaning, NOT_KNOWN).astype(np.int8)[cells.codes]
+
+
+def with_known_outcome(table: Table, roles: Roles) -> tuple[Table, Array]:
+    """The rows whose outcome is known, and those outcomes."""
+    outcome = read_outcome(table, roles)
+    known = outcome != NOT_KNOWN
+    return (table, outcome) if known.all() else (table.rows(known), outcome[known])

@@ -1,0 +1,105 @@
+"""Give every column a role: the computation behind `curator init`."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand_curator.dataset.copies import held_out_balanced_accuracy
+from evenhand_curator.dataset.groups import Groups, read_groups, require_two, roles_in
+from evenhand_curator.dataset.identifiers import identifier_reason, is_named_as_code, name_words
+from evenhand_curator.dataset.inference import inferred_kind
+from evenhand_curator.dataset.outcomes import with_known_outcome
+from evenhand_curator.dataset.people import person_codes
+from evenhand_curator.dataset.table import Table
+from evenhand_curator.language import translatable
+from evenhand_curator.settings import Policy, Roles, Settings
+from evenhand_shared.bundle import RESERVED_COLUMNS
+from evenhand_shared.errors import BadInput
+from evenhand_shared.limits import LIMITS
+from evenhand_shared.manifest import Kind
+from evenhand_shared.progress import track
+from evenhand_shared.records import Array
+
+_COPY_ACCURACY = 0.95
+_JUDGED_PEOPLE = 100_000
+_LEAST_GROUP_SHARE = 0.02
+_SENSITIVE_NAMES = re.compile("age|alder|sex|gender|køn|race|ethnicity|etnicitet|herkomst|religion|disability")
+
+_EXCLUDED = translatable("It was excluded by the curator.")
+_CONSTANT = translatable("It has the same value in every row.")
+_RESERVED = translatable("The bundle uses this name itself. Rename the column to release it.")
+_GROUP_COPY = translatable("It alone gives the protected group away.")
+_OUTCOME_COPY = translatable("It alone gives the outcome away.")
+
+
+def propose_settings(
+    data: pd.DataFrame | Table, *, exclude: Sequence[str] = (), categorical: Sequence[str] = (), **roles: Any
+) -> Settings:
+    """Settings for `data`. `roles` are `outcome`, `positive` and `protected`, and the rest of `Roles`."""
+    table = Table.of(data)
+    excluded, categories = ({table.name(name) for name in names} for names in (exclude, categorical))
+    if isinstance(data, pd.DataFrame):
+        categories |= set(table.frame.select_dtypes("category"))
+    chosen = roles_in(table, Roles.checked(roles, "The options"), unbanded=categories)
+    table, outcome = with_known_outcome(table, chosen)
+    groups = require_two(read_groups(table, chosen.protected, chosen.bands), table, chosen.protected)
+    groups.reference(chosen.reference)
+    person = person_codes(table, chosen.person)
+    # Whole people, so that the halves that judge a copy share nobody.
+    place = np.random.default_rng(0).permutation(person.max() + 1)[person]
+    rows = np.flatnonzero(place < _JUDGED_PEOPLE)
+    parts = [read_groups(table, [name], chosen.bands)[rows] for name in chosen.protected]
+    secrets = [(_GROUP_COPY, target) for part in parts for target in _memberships(part)]
+    secrets.append((_OUTCOME_COPY, outcome[rows] == 1))
+
+    features: dict[str, Kind] = {}
+    withheld: dict[str, str] = {}
+    for name in track([name for name in table.frame if name not in chosen.columns], "Judging the columns"):
+        if name in excluded or name in RESERVED_COLUMNS:
+            withheld[name] = _EXCLUDED if name in excluded else _RESERVED
+            continue
+        kind = "category" if name in categories else _feature_kind(table, name)
+        column = table.typed({name: kind})[name]
+        if reason := _reason_to_withhold(name, column, kind, rows, place[rows], secrets):
+            withheld[name] = reason
+        else:
+            features[name] = kind
+    if not features:
+        reasons = " ".join(f"{name}: {reason}" for name, reason in list(withheld.items())[:5])
+        raise BadInput(f"{table.source} has no column left to predict from. {reasons}".strip())
+    if not chosen.also_by:
+        sensitive = [name for name in [*features, *sorted(excluded)] if _is_sensitive(table, name)]
+        chosen = roles_in(table, chosen.model_copy(update={"also_by": sensitive}), unbanded=categories)
+    return Settings(roles=chosen, features=features, withheld=withheld)
+
+
+def _feature_kind(table: Table, name: str) -> Kind:
+    kind = inferred_kind(table, name)
+    return "category" if kind == "integer" and is_named_as_code(name) else kind
+
+
+def _is_sensitive(table: Table, name: str) -> bool:
+    return (
+        bool(_SENSITIVE_NAMES.fullmatch(name_words(name))) and len(table.categories(name).categories) <= LIMITS.groups
+    )
+
+
+def _memberships(groups: Groups) -> list[Array]:
+    sizes = groups.sizes()
+    large = [place for place in np.argsort(-sizes) if sizes[place] >= max(_LEAST_GROUP_SHARE * sizes.sum(), 5)]
+    return [groups.codes == place for place in (large[:1] if len(sizes) == 2 else large)]
+
+
+def _reason_to_withhold(
+    name: str, column: pd.Series, kind: Kind, rows: Array, person: Array, secrets: list[tuple[str, Array]]
+) -> str | None:
+    sample = column.iloc[rows]
+    if sample.nunique(dropna=False) == 1 and column.nunique(dropna=False) == 1:
+        return _CONSTANT
+    if reason := identifier_reason(name, sample, kind, person, Policy().min_cell):
+        return reason
+    accuracies = ((held_out_balanced_accuracy(sample, target, person % 2), why) for why, target in secrets)
+    return next((why for accuracy, why in accuracies if accuracy >= _COPY_ACCURACY), None)

@@ -1,0 +1,52 @@
+"""When two cells are the same value: letter case, stray spaces and a trailing .0 make no difference."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evenhand_shared.records import Array
+
+
+def tidy(texts: pa.Array) -> pa.Array:
+    """How a value is shown."""
+    composed = pc.utf8_normalize(texts, "NFC") if not pc.all(pc.string_is_ascii(texts)).as_py() else texts
+    spaced = pc.replace_substring_regex(pc.utf8_trim_whitespace(composed), r"[\s\p{Zs}]+", " ")
+    return pc.replace_substring_regex(spaced, r"^(-?\d+)[.,]00?$", r"\1")
+
+
+def keys(texts: Sequence[str] | pd.Index) -> pd.Index:
+    """How values are compared."""
+    return pd.Index(pc.utf8_lower(tidy(pa.array(texts, pa.large_string()))), dtype="str")
+
+
+def places(texts: Sequence[str] | pd.Index, among: Sequence[str] | pd.Index) -> Array:
+    """Where each text stands in `among`, or -1."""
+    return keys(among).get_indexer(keys(texts))
+
+
+def distinct_texts(column: pd.Series) -> tuple[Array, pa.Array]:
+    """The column as codes into its distinct values, and those as text. A missing cell's code is -1."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.array.codes, column.array.categories
+    else:
+        codes, values = pd.factorize(column.astype("str") if column.dtype == object else column)
+    texts = pa.array(values.astype("str"), pa.large_string())
+    return codes, texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+
+
+def as_categories(column: pd.Series) -> pd.Categorical:
+    """Each value under its most common spelling, in sorted order. An empty cell is missing."""
+    codes, texts = distinct_texts(column)
+    rows = np.bincount(codes.astype(np.intp) + 1, minlength=len(texts) + 1)[1:]
+    shown = tidy(texts)
+    spellings = pa.table({"key": pc.utf8_lower(shown), "shown": shown, "rows": rows})
+    used = spellings.filter((pc.field("rows") > 0) & (pc.field("key") != ""))
+    totals = used.group_by(["key", "shown"]).aggregate([("rows", "sum")])
+    ranked = totals.sort_by([("key", "ascending"), ("rows_sum", "descending"), ("shown", "ascending")])
+    levels = ranked.group_by("key", use_threads=False).aggregate([("shown", "first")])
+    level_of = pc.index_in(spellings["key"], levels["key"].combine_chunks()).fill_null(-1).to_numpy()
+    dtype = pd.CategoricalDtype(pd.Index(levels["shown_first"].to_pandas(), dtype="str"))
+    return pd.Categorical.from_codes(np.append(level_of, np.int32(-1))[codes], dtype=dtype, validate=False)

@@ -1,0 +1,1 @@
+"""The hand-over as computation: split, sanitise, certify, and join predictions back."""

@@ -1,0 +1,156 @@
+"""`prepare`: split, fit, sanitise and certify. It takes a table and returns a release, with no I/O."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from evenhand_curator.certificate.certificate import REFERENCE_MODELS, Certificate
+from evenhand_curator.certificate.choice import Candidate, choose
+from evenhand_curator.certificate.view import Sides
+from evenhand_curator.choices import AUTO, Criterion
+from evenhand_curator.dataset.keyed import Secret
+from evenhand_curator.dataset.kinds import categorical
+from evenhand_curator.dataset.proposal import propose_settings
+from evenhand_curator.dataset.register import Register, read_register
+from evenhand_curator.dataset.table import Table
+from evenhand_curator.release.datasheet import release_report
+from evenhand_curator.release.delivery import as_held, delivery_id, outgoing, who_is_who
+from evenhand_curator.release.prepared import Prepared
+from evenhand_curator.release.split import Split
+from evenhand_curator.settings import Settings
+from evenhand_curator.techniques.base import Setup
+from evenhand_curator.techniques.sanitiser import Released, Sanitiser
+from evenhand_shared import __version__
+from evenhand_shared.errors import BadInput, Refused
+from evenhand_shared.progress import step
+from evenhand_shared.records import Array
+
+_LEAST_OF_EACH_OUTCOME = 5
+
+
+@dataclass(frozen=True)
+class History:
+    """What earlier releases from the same set-up mean for a new one."""
+
+    split: Split = field(default_factory=Split)
+    releases: Sequence[str] = ()
+    held_and_matchable: Sequence[str] = ()
+    """The vendor is known to hold these, and their rows could be matched with another release's."""
+    superseded: Sequence[str] = ()
+    era: str = ""
+    """Changes with each erasure and new key, after which an earlier release cannot be issued again."""
+
+    def allow(self, release: str, technique: str, matchable: bool) -> None:
+        if matchable and (others := [held for held in self.held_and_matchable if held != release]):
+            raise Refused(
+                f"The vendor holds release {others[-1]}, and its rows could be matched with a '{technique}' release; "
+                "the differences would reveal the group. Use lfr or optimized, or add --supersede if this "
+                "bundle's recipient does not have the earlier one."
+            )
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A register that has been split. That settles the release's id, before the slow work begins."""
+
+    id: str
+    settings: Settings
+    register: Register
+    held_back: Array
+    split: Split
+    history: History
+
+    @classmethod
+    def of(cls, data: pd.DataFrame | Table, settings: Settings, secret: Secret, history: History) -> Self:
+        with step("Splitting by person"):
+            register = read_register(data, settings, secret)
+            split, held_back = history.split.extended(register, settings.policy.audit_share)
+        if np.bincount(register.outcome[~held_back], minlength=2).min() < _LEAST_OF_EACH_OUTCOME or not held_back.any():
+            raise BadInput(
+                f"{register.table.source} is too small: training needs {_LEAST_OF_EACH_OUTCOME} rows of each "
+                "outcome, besides those held back for the audit. Collect more rows."
+            )
+        return cls(_release_id(register, held_back, settings, history), settings, register, held_back, split, history)
+
+    def finish(self) -> Prepared:
+        settings, people, outcome = self.settings, self.register.people, self.register.outcome
+        setup, reference = Setup.of(settings), self.register.groups.reference(settings.roles.reference)
+        sides = Sides.split(people, outcome, self.held_back)
+        choice, candidate = None, Candidate(technique=settings.release.technique)
+        if candidate.technique == AUTO:
+            matchable = not self.history.held_and_matchable
+            choice = choose(sides.training, sides.training_outcome, reference, setup, matchable=matchable)
+            candidate = choice.candidate
+        sanitiser = Sanitiser.fit(candidate.technique, sides.training, sides.training_outcome, candidate.within(setup))
+        self.history.allow(self.id, sanitiser.name, sanitiser.technique.traits.matchable)
+        with step("Certifying"):
+            certificate = Certificate.issue(sanitiser, sides, reference, setup)
+        _refuse_if_worse_than_drop(sanitiser, certificate)
+        with step("Sanitising"):
+            released = Released.joined(
+                [
+                    sanitiser.release(sides.training, sides.training_outcome).among(~self.held_back),
+                    sanitiser.release(sides.audit).among(self.held_back),
+                ]
+            )
+            table = self.register.table
+            bundle, rows = outgoing(self.id, released, people, table.frame.index.to_numpy(), self.held_back, outcome)
+        before = np.full(len(people), np.nan, np.float32)
+        before[self.held_back] = certificate.before[REFERENCE_MODELS[0]].cases.score
+        groups = categorical(people.group, people.group_names)
+        return Prepared(
+            id=self.id,
+            settings=settings,
+            rows=rows,
+            people=who_is_who(table, people, groups, settings, outcome=outcome, before=before),
+            register=as_held(table, people, settings),
+            technique=sanitiser.name,
+            bundle=bundle,
+            sanitiser=sanitiser,
+            secret=people.secret,
+            summary=certificate.summary(),
+            report=release_report(self, sanitiser, certificate, choice, bundle),
+        )
+
+
+def prepare(
+    data: pd.DataFrame | Table,
+    settings: Settings | None = None,
+    *,
+    technique: str | None = None,
+    criterion: Criterion | None = None,
+    seed: int | None = None,
+    secret: bytes | None = None,
+    **roles: Any,
+) -> Prepared:
+    """A release in memory, from `settings` or from the arguments of `propose_settings`.
+
+    The `secret` decides the split, the draws and the row ids; without one, each call makes its own.
+    Nothing is signed or remembered, so for a real hand-over use `workspace.prepare`.
+    """
+    if settings and roles:
+        raise BadInput(f"Give either settings or {', '.join(roles)}, not both.")
+    table = Table.of(data)
+    settings = (settings or propose_settings(table, **roles)).overridden(
+        technique=technique, criterion=criterion, seed=seed
+    )
+    return Draft.of(table, settings, Secret(secrets.token_bytes(32) if secret is None else secret), History()).finish()
+
+
+def _refuse_if_worse_than_drop(sanitiser: Sanitiser, certificate: Certificate) -> None:
+    own, drop = certificate.concealment, certificate.concealment_of_drop
+    if sanitiser.name != "none" and own.estimate and drop.estimate and own.reveals_more_than(drop):
+        raise Refused(
+            f"On this table '{sanitiser.name}' reveals more of the group than simply dropping it would (best "
+            f"adversary's AUC {own.estimate.value:.2f}, against {drop.estimate.value:.2f}), so nothing was "
+            "released. Use --technique optimized."
+        )
+
+
+def _release_id(register: Register, held_back: Array, settings: Settings, history: History) -> str:
+    context = f"{__version__} {history.era} {settings.model_dump_json(exclude={'source'})}"
+    return delivery_id(context, register.people, register.outcome, held_back, register.table.frame.index.to_numpy())

@@ -1,0 +1,42 @@
+"""A release that has just been prepared, with all that goes out of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from evenhand_curator.dataset.keyed import Secret
+from evenhand_curator.dataset.table import Table
+from evenhand_curator.release.batch import Batch, transform
+from evenhand_curator.release.delivery import Release
+from evenhand_curator.techniques.sanitiser import Sanitiser
+from evenhand_shared.manifest import CertificateSummary
+
+
+@dataclass(frozen=True, repr=False)
+class Prepared(Release):
+    bundle: pd.DataFrame
+    """All that the vendor gets."""
+    sanitiser: Sanitiser
+    secret: Secret
+    summary: CertificateSummary
+    report: dict[str, Any]
+    """What `report.json` holds."""
+
+    @property
+    def certificate(self) -> dict[str, Any]:
+        return self.report["certificate"]
+
+    def transform(self, new: pd.DataFrame | Table) -> Batch:
+        """Sanitise new people as this release's were."""
+        return transform(new, self, self.sanitiser, self.secret)
+
+    def to_html(self) -> str:
+        from evenhand_curator.report.pages import release_page
+
+        return release_page(self.report, self.settings.release.language)
+
+    def _repr_html_(self) -> str:
+        from evenhand_curator.report.pages import framed
+
+        return framed(self.to_html())

@@ -1,0 +1,89 @@
+"""`verify`: join a vendor's predictions to the held-back outcomes, and audit them by group."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from evenhand_curator.auditing.any_table import by_other_attributes
+from evenhand_curator.auditing.assessment import Assessment
+from evenhand_curator.auditing.consistency import Neighbourhoods
+from evenhand_curator.auditing.result import Audit
+from evenhand_curator.auditing.tally import Cases
+from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.dataset import spelling
+from evenhand_curator.dataset.groups import Groups, with_default_bands
+from evenhand_curator.dataset.table import Table
+from evenhand_curator.release.delivery import ERASED, Release
+from evenhand_curator.release.submission import Submission
+from evenhand_curator.settings import Roles
+from evenhand_shared.predictions import THRESHOLD
+from evenhand_shared.progress import step
+from evenhand_shared.records import Array
+
+
+def verify(release: Release, predictions: pd.DataFrame | Table, *, also_by: Sequence[str] = ()) -> Audit:
+    """Audit `predictions`. The release counts each different submission, and raises the bar for it."""
+    return audit_of(release, Submission.of(Table.of(predictions, "The predictions"), release), also_by)
+
+
+def audit_of(release: Release, submission: Submission, also_by: Sequence[str] = ()) -> Audit:
+    with step("Auditing"):
+        people, cases = held_back_cases(release, submission)
+        held = Table(release.register.loc[people.index], f"Release {release.id}")
+        roles = with_attributes(release.settings.roles, held, also_by)
+        if (digest := submission.digest) not in release.submissions:
+            release.submissions.append(digest)
+        policy = release.settings.policy
+        reference = reference_among(cases.groups, release)
+        assessment = Assessment(cases, reference, Bar(policy, release.submissions.index(digest) + 1))
+        before = people["before"].to_numpy(float)
+        neighbourhoods = Neighbourhoods.of(held.frame[list(release.settings.features)], people["token"].to_numpy())
+        return Audit(
+            assessment,
+            roles,
+            release.settings.about,
+            before=Assessment(replace(cases, decision=before >= THRESHOLD, score=before), reference, Bar(policy)),
+            other_attributes=by_other_attributes(assessment, held, roles),
+            consistency=neighbourhoods.consistency(cases.decision) if neighbourhoods else None,
+            flips=_flips(submission),
+            context={"release": release.id, "technique": release.technique},
+        )
+
+
+def held_back_cases(release: Release, submission: Submission) -> tuple[pd.DataFrame, Cases]:
+    """The audit people in the register's order, each with the prediction for their true row."""
+    true = np.flatnonzero(submission.true_rows)
+    source_rows = submission.rows["source_row"].to_numpy()
+    true = true[np.argsort(source_rows[true])]
+    people = release.people.loc[source_rows[true]]
+    return people, cases_of(people, people["outcome"].to_numpy(), submission.decision[true], submission.score[true])
+
+
+def cases_of(people: pd.DataFrame, outcome: Array, decision: Array, score: Array) -> Cases:
+    group = people["group"].array
+    groups = Groups(list(group.categories), group.codes.astype(np.intp))
+    return Cases(groups, outcome, decision, score, people["token"].to_numpy())
+
+
+def reference_among(groups: Groups, release: Release) -> int:
+    """The release's reference, which by default is the largest group in its whole register."""
+    group = release.people["group"].array
+    whole = Groups(list(group.categories), group.codes.astype(np.intp))
+    name = whole.names[whole.reference(release.settings.roles.reference)]
+    return int(spelling.places([name], groups.names)[0])
+
+
+def with_attributes(roles: Roles, held: Table, also_by: Sequence[str]) -> Roles:
+    names = list(dict.fromkeys([*filter(held.has, roles.also_by), *map(held.name, also_by)]))
+    bands = {name: starts for name, starts in roles.bands.items() if held.has(name)}
+    numeric = [name for name in names if not isinstance(held.column(name).dtype, pd.CategoricalDtype)]
+    return roles.model_copy(update={"also_by": names, "bands": with_default_bands(held, numeric, bands)})
+
+
+def _flips(submission: Submission) -> int | None:
+    if not submission.rows["twin"].any():
+        return None
+    decisions = pd.Series(submission.decision).groupby(submission.rows["source_row"].to_numpy())
+    return int((decisions.min() != decisions.max()).drop(ERASED, errors="ignore").sum())

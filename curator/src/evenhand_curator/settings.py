@@ -1,0 +1,165 @@
+"""Column roles, policy and technique settings: what `curator.toml` holds."""
+
+from collections import Counter
+from datetime import date
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from evenhand_curator.choices import AUTO, TECHNIQUES, Criterion, DecimalMark, LanguageCode
+from evenhand_shared.errors import quoted
+from evenhand_shared.manifest import Kind
+from evenhand_shared.records import Record, VersionedRecord
+from evenhand_vendor.catalogue import Device
+
+
+def _as_text(value: Any) -> Any:
+    return value if value is None or isinstance(value, list | dict) else str(value)
+
+
+def _as_list(value: Any) -> Any:
+    return [] if value is None else value if isinstance(value, list | tuple) else [value]
+
+
+Value = Annotated[str, BeforeValidator(_as_text)]
+"""A cell's value or a column's name. People write 1 as readily as "1"."""
+Values = Annotated[list[Value], BeforeValidator(_as_list)]
+
+
+class Source(Record):
+    path: str = Field("", description="The register, relative to this file.")
+    decimal: DecimalMark | None = Field(
+        None, description='"point" or "comma". Needed only where numbers such as 1.234 are ambiguous.'
+    )
+    sheet: str | None = Field(None, description="Needed only where several Excel sheets hold the columns.")
+
+
+class Roles(Record):
+    outcome: Value = Field(description="The yes/no column to predict.")
+    positive: Value = Field(description="Its value that means yes.")
+    negative: Values = Field([], description="Its values that mean no. Needed where there are several.")
+    protected: Values = Field(min_length=1, description="The columns whose combinations are the groups.")
+    reference: Value | None = Field(None, description="The group to compare with. Default: the largest.")
+    person: Value | None = Field(None, description="The column that says whose row it is.")
+    also_by: Values = Field([], description="Other attributes to audit by, so that a new bias shows.")
+    bands: dict[str, list[float]] = Field(
+        {}, description="Where a numeric attribute's bands begin, such as {age = [75, 85]}."
+    )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        _require_one_role(self.columns)
+        for name, starts in self.bands.items():
+            if not starts or any(low >= high for low, high in pairwise(starts)):
+                raise ValueError(f"the bands of '{name}' must be one or more rising numbers")
+        return self
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.outcome, *self.protected, *([self.person] if self.person else [])]
+
+
+class Policy(Record):
+    criterion: Criterion = Field(
+        "error-rates", description='"error-rates" judges TPR, FPR, TNR and FNR; "parity" the share flagged.'
+    )
+    band: float = Field(
+        0.8, gt=0, lt=1, description="Ratios must lie within this and its inverse. A guideline, not a law."
+    )
+    confidence: float = Field(0.95, ge=0.5, le=0.9999, description="The confidence of every interval.")
+    audit_share: float = Field(0.3, gt=0, lt=1, description="The share of new people held back for audits.")
+    min_group: int = Field(30, ge=1, description="Smaller groups do not block a pass, and are named.")
+    min_cell: int = Field(5, ge=1, description="No written report shows a count of fewer people.")
+    miss_cost: float = Field(3.0, gt=0, description="How many false alarms one missed person is worth.")
+
+
+class ReleaseSettings(Record):
+    technique: str = Field(AUTO, description=f"One of {', '.join([AUTO, *TECHNIQUES])}.")
+    seed: int = Field(0, ge=0, description="The same data, settings and seed give the same release.")
+    language: LanguageCode = Field("en", description='The language of reports: "en" or "da".')
+    device: Device = Field("auto", description='Where lfr is fitted: "auto", "cpu" or "cuda".')
+    expires: date | None = Field(
+        None, description="From this day, such as 2030-12-31, a release's personal data is erased."
+    )
+
+    @field_validator("technique")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name != AUTO and name not in TECHNIQUES:
+            raise ValueError(f"{quoted([name])} is not one of {', '.join([AUTO, *TECHNIQUES])}")
+        return name
+
+
+class DiSettings(Record):
+    level: float = Field(1.0, ge=0, le=1, description="The share of people repaired, from 0 to 1.")
+
+
+class LfrSettings(Record):
+    prototypes: int = Field(16, ge=2, le=64, description="K, the number of typical rows.")
+    reconstruction: float = Field(0.01, ge=0, description="Ax, the weight on resembling the person's row.")
+    prediction: float = Field(1.0, ge=0, description="Ay, the weight on predicting the outcome.")
+    fairness: float = Field(0.02, ge=0, description="Az, the weight on using prototypes alike in all groups.")
+    release: Literal["prototype", "soft"] = Field(
+        "prototype", description='"soft" releases the paper\'s blend of prototypes, which hides less.'
+    )
+    columns: Literal["all", "numeric"] = Field(
+        "all", description='"numeric" leaves the categories as they are, which hides less.'
+    )
+    balance: Literal["group", "blind"] = Field(
+        "group", description='"blind" never uses a new person\'s group, at a cost in accuracy.'
+    )
+
+
+class OptimizedSettings(Record):
+    cells: int | None = Field(
+        None,
+        ge=2,
+        le=32,
+        description="How many risk levels to release. Default: as few as keep the accuracy.",
+    )
+    max_move: float = Field(0.5, gt=0, le=1, description="How far anyone may move, as a share of the ranking by risk.")
+
+
+class TechniqueSettings(Record):
+    di: DiSettings = DiSettings()
+    lfr: LfrSettings = LfrSettings()
+    optimized: OptimizedSettings = OptimizedSettings()
+
+
+class About(Record):
+    organisation: str = Field("", description="Who runs the system.")
+    purpose: str = Field("", description="What the scores are for. The vendor sees this one.")
+    source: str = Field("", description="Where the register comes from, and what period it covers.")
+    responsible: str = Field("", description="Who answers for the system.")
+    contest: str = Field("", description="How a citizen can question or contest a score.")
+
+
+class Settings(VersionedRecord):
+    source: Source = Source()
+    roles: Roles
+    features: dict[str, Kind] = Field(min_length=1)
+    withheld: dict[str, str] = {}
+    policy: Policy = Policy()
+    release: ReleaseSettings = ReleaseSettings()
+    techniques: TechniqueSettings = TechniqueSettings()
+    about: About = About()
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        _require_one_role([*self.roles.columns, *self.features, *self.withheld])
+        return self
+
+    def overridden(self, **options: Any) -> "Settings":
+        """These settings with some policy or release keys replaced. None keeps a key as it is."""
+        content = self.model_dump()
+        for key, value in options.items():
+            if value is not None:
+                content["policy" if key in Policy.model_fields else "release"][key] = value
+        return Settings.checked(content, "The options")
+
+
+def _require_one_role(columns: list[str]) -> None:
+    counts = Counter(name.strip().lower() for name in columns)
+    if repeated := [name for name in dict.fromkeys(columns) if counts[name.strip().lower()] > 1]:
+        raise ValueError(f"a column can have only one role, but {quoted(repeated)} has several")

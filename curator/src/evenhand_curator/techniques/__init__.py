@@ -1,0 +1,1 @@
+"""One technique a file, all behind the interface in `base`."""

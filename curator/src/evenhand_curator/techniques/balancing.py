@@ -1,0 +1,114 @@
+"""The cheapest random moves between cells that give every group the same distribution over them.
+
+Under `error-rates` that holds within each outcome, though a move depends only on cell and group: a new
+person has no outcome yet. Afterwards no model at all can treat the groups differently, up to the
+sampling error of the training rows, which the certificate measures.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linprog
+
+from evenhand_curator.dataset.people import People
+from evenhand_curator.techniques.base import Setup, steering_groups
+from evenhand_curator.techniques.cell_shares import smoothed_counts
+from evenhand_curator.techniques.merging import merge_cells
+from evenhand_shared.records import Array, Record, StoredArray
+
+_STEERING_PEOPLE = 100
+"""In each outcome. With fewer, a group's noise would cost everyone accuracy."""
+_IMBALANCE_COST = 1000.0
+_OVERLONG_COST = 10.0
+_DISTANCE_COST = 1e-3
+
+
+@dataclass(frozen=True)
+class Limits:
+    blind: bool = False
+    """Everyone moves by the same chances, whatever their group."""
+    max_move: float = 1.0
+    """As a share of the ranking by risk. It gives way only where the groups cannot be balanced within it."""
+    cells: int | None = None
+
+
+class Balancing(Record):
+    chances: StoredArray
+    """By group, input cell and output cell."""
+    unsteered: list[int]
+
+    @classmethod
+    def fit(cls, people: People, cell: Array, cells: int, outcome: Array, setup: Setup, limits: Limits) -> Self:
+        counts = smoothed_counts(people.group, len(people.group_names), cell, cells, outcome)
+        by_outcome = setup.policy.criterion == "error-rates"
+        steering = np.append(steering_groups(people, setup.strata(outcome), _STEERING_PEOPLE), False)
+        shares = counts if by_outcome else counts.sum(axis=2, keepdims=True)
+        shares = shares / shares.sum(axis=1, keepdims=True)
+        costs = _move_costs(counts, steering, limits.max_move)
+
+        fine = _cheapest_moves(shares[steering], costs[steering], blind=limits.blind)
+        reached = np.einsum("giy,gij->jy", counts[steering], fine)
+        merged = merge_cells(reached, limits.cells, setup.policy.min_cell)
+        chances = np.empty((len(counts), cells, merged.shape[1]))
+        chances[steering] = fine @ merged
+        leader = np.flatnonzero(steering)[0]
+        for group in np.flatnonzero(~steering):
+            if limits.blind:
+                chances[group] = chances[leader]
+            else:
+                weights = merged * reached.sum(axis=1, keepdims=True)
+                merged_costs = costs[group] @ (weights / weights.sum(axis=0))
+                target = chances[leader].T @ shares[leader]
+                chances[group] = _cheapest_moves(shares[[group]], merged_costs[None], target=target)[0]
+        return cls(chances=chances, unsteered=np.flatnonzero(~steering[:-1]).tolist())
+
+    @property
+    def cells(self) -> int:
+        return self.chances.shape[2]
+
+    def move(self, people: People, cell: Array) -> Array:
+        limits = self.chances.cumsum(axis=2)[..., :-1]
+        return (people.draw("balancing")[:, None] >= limits[people.group, cell]).sum(axis=1)
+
+
+def _move_costs(counts: Array, steering: Array, max_move: float) -> Array:
+    """By group, input and output cell: the Brier score of taking on that cell's risk, plus the distance."""
+    weighted = counts / counts[-1].sum(axis=0) / 2
+    # A group that only follows is solved alone, so its own size must not scale its costs.
+    weighted[~steering] /= weighted[~steering].sum(axis=(1, 2), keepdims=True)
+    risk = weighted[-1, :, 1] / weighted[-1].sum(axis=1)
+    order = np.argsort(risk, kind="stable")
+    share = counts[-1].sum(axis=1) / counts[-1].sum()
+    rank = np.empty(len(risk))
+    rank[order] = share[order].cumsum() - share[order] / 2
+    distance = np.abs(rank[:, None] - rank)
+    penalty = _DISTANCE_COST * distance**2 + _OVERLONG_COST * (distance - max_move).clip(0)
+    brier = weighted[..., [0]] * risk**2 + weighted[..., [1]] * (1 - risk) ** 2
+    return brier + weighted.sum(axis=2, keepdims=True) * penalty
+
+
+def _cheapest_moves(shares: Array, costs: Array, *, blind: bool = False, target: Array | None = None) -> Array:
+    """Chances by group, input and output cell. `shares` are by group, input cell and stratum.
+
+    All groups reach one distribution: `target` as nearly as they can, or else the cheapest one, exactly.
+    """
+    groups, inputs, outputs = costs.shape
+    arrivals = [sparse.kron(own.T, sparse.identity(outputs)) for own in shares]
+    reached = sparse.vstack(arrivals) if blind else sparse.block_diag(arrivals)
+    move_costs = (costs.sum(axis=0) if blind else costs).ravel()
+    leaving = sparse.kron(sparse.identity(len(move_costs) // outputs), np.ones((1, outputs)))
+    same = sparse.identity(reached.shape[0] // groups)
+    if target is None:
+        extra, extra_cost, wanted = -sparse.vstack([same] * groups), 0.0, np.zeros(reached.shape[0])
+    else:
+        extra, extra_cost, wanted = sparse.hstack([same, -same]), _IMBALANCE_COST, target.T.ravel()
+    solution = linprog(
+        # Scaled up, or the solver's tolerance would swallow the cost of distance.
+        1000 * np.append(move_costs, np.full(extra.shape[1], extra_cost)),
+        A_eq=sparse.bmat([[reached, extra], [leaving, None]]),
+        b_eq=np.append(wanted, np.ones(leaving.shape[0])),
+    )
+    chances = solution.x[: len(move_costs)].clip(0).reshape(-1, inputs, outputs)
+    return np.broadcast_to(chances / chances.sum(axis=2, keepdims=True), costs.shape)

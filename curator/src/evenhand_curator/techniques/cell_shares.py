@@ -1,0 +1,45 @@
+"""How each group and outcome spreads over the cells, with the sampling noise damped.
+
+Raw counts would let the balancing mistake noise for information, and the difference would come back on
+new people. So each cell's outcome rate leans on a smooth curve for the group.
+"""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from evenhand_shared.records import Array
+
+_CURVE_PEOPLE = 100
+"""The curve counts for this many people in each cell."""
+_SPREAD_PEOPLE = 5
+"""Every group is given this many people spread like everyone's, so that no cell is empty."""
+_CURVE_PRECISION = np.array([1.0, 10.0])
+"""How firmly a group's curve is held to the common one: its shift, then its slope."""
+_NEWTON_STEPS = 12
+
+
+def smoothed_counts(group: Array, groups: int, cell: Array, cells: int, outcome: Array) -> Array:
+    """By group, cell and outcome. One last group is everyone."""
+    place = (group.astype(np.intp) * cells + cell) * 2 + outcome
+    counts = np.bincount(place, minlength=(groups + 1) * cells * 2).reshape(-1, cells, 2).astype(float)
+    counts[-1] = counts.sum(axis=0)
+    rows, positives = counts.sum(axis=2), counts[..., 1]
+    overall = (positives[-1].sum() + 0.5) / (rows[-1].sum() + 1)
+    common = logit((positives[-1] + overall) / (rows[-1] + 1))
+    curves = np.array([_curve(common, own_rows, own) for own_rows, own in zip(rows, positives, strict=True)])
+    rate = (positives + _CURVE_PEOPLE * curves) / (rows + _CURVE_PEOPLE)
+    rows += _SPREAD_PEOPLE * (rows[-1] + 1) / (rows[-1] + 1).sum()
+    return rows[..., None] * np.stack([1 - rate, rate], axis=-1)
+
+
+def _curve(common: Array, rows: Array, positives: Array) -> Array:
+    """A logistic regression of the group's outcomes on the cells' common log-odds."""
+    design = np.column_stack([np.ones(len(common)), common - common.mean()])
+    departure = np.zeros(2)
+    for _ in range(_NEWTON_STEPS):
+        rate = expit(common + design @ departure)
+        gradient = design.T @ (positives - rows * rate) - _CURVE_PRECISION * departure
+        curvature = design.T * (rows * rate * (1 - rate)) @ design + np.diag(_CURVE_PRECISION)
+        step = np.linalg.solve(curvature, gradient)
+        departure += step / max(np.abs(step).max(), 1)
+    return expit(common + design @ departure)

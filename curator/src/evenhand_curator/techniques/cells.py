@@ -1,0 +1,29 @@
+"""A release made of a few cells: people are balanced between them, and each gets their cell's typical row."""
+
+from typing import Self
+
+import pandas as pd
+
+from evenhand_curator.dataset.people import People
+from evenhand_curator.techniques.balancing import Balancing, Limits
+from evenhand_curator.techniques.base import Setup
+from evenhand_curator.techniques.typical import TypicalRows
+from evenhand_shared.records import Array, Record
+
+
+class BalancedCells(Record):
+    balancing: Balancing
+    rows: TypicalRows
+
+    @classmethod
+    def fit(cls, people: People, cell: Array, cells: int, outcome: Array, setup: Setup, limits: Limits) -> Self:
+        balancing = Balancing.fit(people, cell, cells, outcome, setup, limits)
+        moved = balancing.move(people, cell)
+        rows = TypicalRows.fit(people.features, moved, balancing.cells, setup.policy.min_cell)
+        return cls(balancing=balancing, rows=rows)
+
+    def apply(self, people: People, cell: Array) -> pd.DataFrame:
+        return self.rows.take(self.balancing.move(people, cell))
+
+    def chances(self, people: People, cell: Array) -> Array:
+        return self.balancing.chances[people.group, cell]

@@ -1,0 +1,157 @@
+"""Disparate impact repair (Feldman et al. 2015): give each column the same distribution in every group.
+
+A number goes to its quantile within its group, and from there to the median of the groups' quantile
+functions. A category moves as few people as possible. Columns are repaired one at a time, so their
+combinations can still give the group away.
+
+All groups must share one set of output values, or a value would itself name the group. So ties are
+broken by a random draw, and a partial `level` repairs that share of people in full rather than moving
+everyone part of the way.
+"""
+
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from evenhand_curator.dataset import spelling
+from evenhand_curator.dataset.kinds import categorical, floats, kind_of, typed
+from evenhand_curator.dataset.people import People
+from evenhand_curator.language import translatable
+from evenhand_curator.techniques.base import Setup, Technique, Traits, steering_groups
+from evenhand_shared.records import Array, Record, StoredArray
+
+_MOST_KNOTS = 512
+
+
+class LevelRepair(Record):
+    """Moves people between levels, numbered from 0, until each group has the median shares."""
+
+    stay: StoredArray
+    """By group and level: the chance of staying."""
+    destinations: StoredArray
+    """By group: the cumulative chances of where those who move go."""
+
+    @classmethod
+    def fit(cls, level: Array, levels: int, group: Array, steering: Array) -> Self:
+        counts = _counts_by_group(level, levels, group, len(steering))
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        target = np.median(shares[:-1][steering], axis=0)
+        target = target / target.sum() if target.any() else shares[-1]
+        shortfall = (target - shares).clip(0) + 1e-12 * target
+        return cls(
+            stay=np.where(shares > 0, np.minimum(target / shares.clip(1e-300), 1), target > 0),
+            destinations=shortfall.cumsum(axis=1) / shortfall.sum(axis=1, keepdims=True),
+        )
+
+    def apply(self, level: Array, group: Array, draw: Array) -> Array:
+        stay = self.stay[group, level]
+        result, moving = level.copy(), np.flatnonzero(draw >= stay)
+        # What is left of the draw, stretched back to [0, 1), picks the destination.
+        onward = (draw[moving] - stay[moving]) / (1 - stay[moving])
+        for one in np.unique(group[moving]):
+            own = group[moving] == one
+            result[moving[own]] = np.searchsorted(self.destinations[one, :-1], onward[own], side="right")
+        return result
+
+
+class CategoryRepair(Record):
+    kind: Literal["category"] = "category"
+    levels: list[str]
+    moves: LevelRepair
+    """Level 0 is a missing value."""
+
+    @classmethod
+    def fit(cls, column: pd.Series, group: Array, steering: Array) -> Self:
+        levels = list(column.array.categories)
+        moves = LevelRepair.fit(column.array.codes.astype(np.intp) + 1, len(levels) + 1, group, steering)
+        return cls(levels=levels, moves=moves)
+
+    def apply(self, column: pd.Series, people: People, repaired: Array) -> pd.Categorical:
+        level = np.append(spelling.places(column.array.categories, self.levels), -1)[column.array.codes] + 1
+        moved = self.moves.apply(level, people.group, people.draw(f"di level {column.name}"))
+        return categorical(np.where(repaired, moved, level) - 1, self.levels)
+
+
+class NumberRepair(Record):
+    kind: Literal["number"] = "number"
+    knots: StoredArray
+    """A value counts as the first knot at or above it."""
+    below: StoredArray
+    """By group: the share of values below each knot, and then 1."""
+    steps: StoredArray
+    values: StoredArray
+    """The shared quantile function: `values[i]` up to the quantile `steps[i]`."""
+    presence: LevelRepair
+
+    @classmethod
+    def fit(cls, column: pd.Series, group: Array, steering: Array) -> Self:
+        numbers = floats(column)
+        present = ~np.isnan(numbers)
+        presence = LevelRepair.fit(present.astype(np.intp), 2, group, steering)
+        numbers, group = (numbers[present], group[present]) if present.any() else (np.zeros(1), group[:1])
+        knots, knot = np.unique(numbers, return_inverse=True)
+        if len(knots) > _MOST_KNOTS:
+            below_each = np.bincount(knot).cumsum() / len(knot)
+            kept = np.unique(np.searchsorted(below_each, np.linspace(0, 1 - 1e-12, _MOST_KNOTS)))
+            knots, knot = knots[kept], np.searchsorted(kept, np.arange(len(knots)))[knot]
+        counts = _counts_by_group(knot, len(knots), group, len(steering))
+        up_to = counts.cumsum(axis=1) / counts.sum(axis=1, keepdims=True)
+        leading = up_to[:-1][steering]
+        steps = np.unique(leading)
+        values = np.median([knots[np.searchsorted(own, steps - 1e-13)] for own in leading], axis=0)
+        below = np.pad(up_to, ((0, 0), (1, 0)))
+        return cls(knots=knots, below=below, steps=steps[steps > 0], values=values[steps > 0], presence=presence)
+
+    def apply(self, column: pd.Series, people: People, repaired: Array) -> Array:
+        numbers, group = floats(column), people.group
+        present = ~np.isnan(numbers)
+        knot = np.searchsorted(self.knots[:-1], numbers)
+        low, high = self.below[group, knot], self.below[group, knot + 1]
+        draw = people.draw(f"di quantile {column.name}")
+        quantile = np.where(present, low + draw * (high - low), draw)
+        values = self.values[np.searchsorted(self.steps[:-1], quantile, side="right")]
+        if not (self.presence.stay[:, 1] == 1).all() or not present.all():
+            kept = self.presence.apply(present.astype(np.intp), group, people.draw(f"di level {column.name}"))
+            values = np.where(kept, values, np.nan)
+        return typed(np.where(repaired, values, numbers), kind_of(column))
+
+
+class DisparateImpactRepair(Technique):
+    summary = translatable(
+        "Each of your values is replaced by the one that holds the same rank in all groups taken together."
+    )
+
+    level: float
+    columns: dict[str, NumberRepair | CategoryRepair]
+    unsteered: list[int]
+
+    @classmethod
+    def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
+        steering = steering_groups(people, np.zeros(len(people), np.intp), setup.policy.min_group)
+        columns = {
+            name: (CategoryRepair if kind_of(column) == "category" else NumberRepair).fit(
+                column, people.group, steering
+            )
+            for name, column in people.features.items()
+        }
+        return cls(level=setup.techniques.di.level, columns=columns, unsteered=np.flatnonzero(~steering).tolist())
+
+    def apply(self, people: People) -> pd.DataFrame:
+        repaired = people.draw("di") < self.level
+        columns = {name: repair.apply(people.features[name], people, repaired) for name, repair in self.columns.items()}
+        return pd.DataFrame(columns, copy=False)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(uses_group=self.level > 0, uses_chance=self.level > 0)
+
+    @property
+    def unsteered_groups(self) -> list[int]:
+        return self.unsteered
+
+
+def _counts_by_group(level: Array, levels: int, group: Array, groups: int) -> Array:
+    """A last row for unseen groups, and any group without a row, get everyone's counts."""
+    counts = np.bincount(group.astype(np.intp) * levels + level, minlength=(groups + 1) * levels).reshape(-1, levels)
+    return np.where(counts.any(axis=1, keepdims=True), counts, counts.sum(axis=0))

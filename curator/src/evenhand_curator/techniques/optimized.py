@@ -1,0 +1,98 @@
+"""Optimised pre-processing (after Calmon et al. 2017): balanced cells cut from a risk model.
+
+Each person belongs to one fold for good and is scored by the model that never saw that fold. Training
+people, audit people and new people are therefore treated exactly alike, and what balances the first
+balances the others. The vendor learns only a risk level, so cannot do better than this model.
+"""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+import evenhand_vendor
+from evenhand_curator.dataset.kinds import categorical
+from evenhand_curator.dataset.people import People
+from evenhand_curator.language import translatable
+from evenhand_curator.techniques.balancing import Limits
+from evenhand_curator.techniques.base import Setup, Technique, Traits
+from evenhand_curator.techniques.cells import BalancedCells
+from evenhand_shared.progress import track
+from evenhand_shared.records import Array, StoredArray
+from evenhand_vendor import Classifier
+
+_FOLDS = 10
+_LARGE_TABLE_FOLDS = 5
+_LARGE_TABLE = 100_000
+_MOST_INPUT_CELLS = 48
+_ROWS_A_CELL = 60
+_MOST_MOVES = 15_000
+
+
+class Optimized(Technique):
+    summary = translatable(
+        "Your data is replaced by one of a few typical rows that stand for levels of risk, with some "
+        "people moved between levels by lot so that the levels say nothing about the group."
+    )
+    conceals_by_construction = True
+    enough_rows = 300_000
+
+    models: list[Classifier]
+    cuts: StoredArray
+    cells: BalancedCells
+
+    @classmethod
+    def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
+        folds = _FOLDS if len(people) < _LARGE_TABLE else _LARGE_TABLE_FOLDS
+        features, fold = _with_group(people), people.fold("risk model", folds)
+        models = []
+        for one in track(range(folds), "Fitting the risk model"):
+            rows = fold != one
+            if len(np.unique(outcome[rows])) < 2:  # one person holds every case of an outcome
+                rows[:] = True
+            models.append(evenhand_vendor.fit(features[rows], outcome[rows], "xgboost", seed=setup.seed))
+        risk = _risk(models, people)
+        cuts = _cuts(risk, outcome, people)
+        own = setup.techniques.optimized
+        limits = Limits(max_move=own.max_move, cells=own.cells)
+        cells = BalancedCells.fit(people, np.searchsorted(cuts, risk), len(cuts) + 1, outcome, setup, limits)
+        return cls(models=models, cuts=cuts, cells=cells)
+
+    def apply(self, people: People) -> pd.DataFrame:
+        return self.cells.apply(people, self._cell(people))
+
+    def cell_chances(self, people: People) -> Array:
+        return self.cells.chances(people, self._cell(people))
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(uses_group=True, uses_chance=True, matchable=False)
+
+    @property
+    def unsteered_groups(self) -> list[int]:
+        return self.cells.balancing.unsteered
+
+    def _cell(self, people: People) -> Array:
+        return np.searchsorted(self.cuts, _risk(self.models, people))
+
+
+def _with_group(people: People) -> pd.DataFrame:
+    """The group sharpens the ranking within each group, which is all that survives the balancing."""
+    return people.features.assign(**{people.protected.columns[0]: categorical(people.group, people.group_names)})
+
+
+def _risk(models: list[Classifier], people: People) -> Array:
+    features, fold = _with_group(people), people.fold("risk model", len(models))
+    risk = np.empty(len(people))
+    for one, model in enumerate(models):
+        risk[fold == one] = model.log_odds(features[fold == one])
+    return risk
+
+
+def _cuts(risk: Array, outcome: Array, people: People) -> Array:
+    """Quantiles with both outcomes weighted alike, so that a rare outcome gets its share of the cells."""
+    large_groups = np.count_nonzero(np.bincount(people.group) >= _ROWS_A_CELL) or 1
+    cells = int(np.clip(min(len(risk) / _ROWS_A_CELL, np.sqrt(_MOST_MOVES / large_groups)), 4, _MOST_INPUT_CELLS))
+    weights = 1 / np.bincount(outcome)[outcome]
+    cuts = np.unique(np.quantile(risk, np.arange(1, cells) / cells, weights=weights, method="inverted_cdf"))
+    return cuts[cuts < risk.max()]

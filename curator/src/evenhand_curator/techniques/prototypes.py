@@ -1,0 +1,133 @@
+"""The prototypes of Zemel et al. (2013), fitted in torch.
+
+With prototypes v, outcome weights w and distance weights α: M = softmax(−Σ α(x − v)²), x̂ = M·v and
+ŷ = M·w. The objective is Ax·mean (x − x̂)² + Ay·cross-entropy(y, ŷ) + Az·Σₖ |mean Mₖ in one group − in the
+other|, where the last term is averaged over strata, and over groups against their common mean.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from evenhand_curator.settings import LfrSettings
+from evenhand_shared.progress import track
+from evenhand_shared.records import Array
+from evenhand_vendor.catalogue import Device
+from evenhand_vendor.descent import Adam, torch_device
+
+_BATCH = 512
+_STEPS_A_CHECK = 20
+_MOST_CHECKS = 50
+_PATIENCE = 3
+_LEAST_GAIN = 1e-3
+_CHECK_SHARE, _MOST_CHECK_ROWS = 0.2, 5_000
+_RATE = 0.003
+_SHARPNESS_PACE = 30.0
+"""The common factor of α moves this much faster than the rest, since it may have far to go."""
+_RIDGE = 50.0
+
+
+@dataclass(frozen=True)
+class Rows:
+    x: Tensor
+    y: Tensor
+    member: Tensor
+    """0/1 by row, stratum and group. A group too small to steer has no place in it."""
+
+    def __getitem__(self, rows: Tensor | slice) -> "Rows":
+        return Rows(self.x[rows], self.y[rows], self.member[rows])
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    v: Tensor
+    outcome_log_odds: Tensor
+    log_weights: Tensor
+    sharpness: Tensor
+
+    @property
+    def alpha(self) -> Tensor:
+        return (self.log_weights + _SHARPNESS_PACE * self.sharpness).exp()
+
+    def memberships(self, x: Tensor, *, hard: bool = False) -> Tensor:
+        # Σ αx² is the same for every prototype, so one matrix product gives all that softmax needs.
+        weighted = self.v * self.alpha
+        closeness = torch.addmm(-(weighted * self.v).sum(1), x, weighted.T, alpha=2)
+        if hard:
+            return torch.zeros_like(closeness).scatter_(1, closeness.argmax(1, keepdim=True), 1)
+        # Clamped, or a sharp softmax makes denormal numbers, which are very slow.
+        return (closeness - closeness.amax(1, keepdim=True).detach()).clamp(min=-30).softmax(1)
+
+    def objective(self, rows: Rows, settings: LfrSettings, *, hard: bool = False) -> Tensor:
+        m = self.memberships(rows.x, hard=hard)
+        reconstruction = torch.nn.functional.mse_loss(m @ self.v, rows.x)
+        chance = (m @ self.outcome_log_odds.sigmoid()).clamp(1e-6, 1 - 1e-6)
+        prediction = torch.nn.functional.binary_cross_entropy(chance, rows.y)
+        sizes = rows.member.sum(0)[..., None]
+        present = sizes > 0
+        means = torch.tensordot(rows.member, m, ([0], [0])) / sizes.clamp(min=1)
+        common = means.sum(1, keepdim=True) / present.sum(1, keepdim=True).clamp(min=1)
+        disparity = 2 * ((means - common) * present).abs().sum() / present.sum().clamp(min=1)
+        return (
+            settings.reconstruction * reconstruction + settings.prediction * prediction + settings.fairness * disparity
+        )
+
+
+def fit_prototypes(
+    x: Array, y: Array, member: Array, settings: LfrSettings, seed: int, device: Device = "cpu"
+) -> tuple[Array, Array, Array]:
+    """v, w and α, from rows in random order. Descent stops when held-out rows stop gaining from it."""
+    place = torch_device(device)
+    rows = Rows(*(torch.as_tensor(np.ascontiguousarray(part, np.float32), device=place) for part in (x, y, member)))
+    held_out = min(math.ceil(_CHECK_SHARE * len(x)), _MOST_CHECK_ROWS)
+    check, learn = rows[:held_out], rows[held_out:]
+
+    def checked(prototypes: Prototypes) -> tuple[float, Prototypes]:
+        with torch.no_grad():
+            loss = prototypes.objective(check, settings, hard=settings.release == "prototype").item()
+            return loss, Prototypes(*(tensor.clone() for tensor in vars(prototypes).values()))
+
+    current = _along_the_risk(learn, settings.prototypes)
+    (best_loss, best), waited = checked(current), 0
+    optimiser = Adam(tensor.requires_grad_() for tensor in vars(current).values())
+    batches = np.random.default_rng(seed).integers(len(learn.x), size=(_MOST_CHECKS, _STEPS_A_CHECK, _BATCH))
+    for stretch in track(batches, "Fitting the prototypes"):
+        for batch in torch.as_tensor(stretch, device=place):
+            optimiser.descend(current.objective(learn[batch], settings), _RATE)
+        loss, snapshot = checked(current)
+        waited += 1
+        if loss < best_loss * (1 - _LEAST_GAIN):
+            best_loss, best, waited = loss, snapshot, 0
+        if waited == _PATIENCE:
+            break
+    v, w, alpha = (tensor.double().cpu().numpy() for tensor in (best.v, best.outcome_log_odds.sigmoid(), best.alpha))
+    return v, w, alpha
+
+
+def _along_the_risk(rows: Rows, count: int) -> Prototypes:
+    """Start the prototypes on the line that best predicts the outcome, each with its share of the rows.
+
+    Started on random rows instead, most of them end up unused.
+    """
+    x, y = rows.x, rows.y
+    mean = x.mean(0)
+    centred = x - mean
+    gram = (centred.T @ centred).double() + _RIDGE * torch.eye(len(mean), device=x.device)
+    direction = torch.linalg.solve(gram, (centred.T @ (y - y.mean())).double()).float()
+    direction /= direction.norm().clamp(min=1e-12)
+    position, order = (centred @ direction).sort(stable=True)
+    # Both outcomes weigh alike, so that a rare one gets its share of the prototypes.
+    weight = torch.where(y[order] > 0, 1 / y.sum().clamp(min=1), 1 / (1 - y).sum().clamp(min=1)).cumsum(0)
+    slices = torch.nn.functional.one_hot((count * weight / weight[-1]).long().clamp(max=count - 1), count).float()
+    sizes = slices.sum(0)
+    centres = position @ slices / sizes.clamp(min=1)
+    spacing = ((centres.max() - centres.min()) / count).clamp(min=1e-3)
+    return Prototypes(
+        v=mean + centres[:, None] * direction,
+        outcome_log_odds=((y[order] @ slices + 0.5) / (sizes + 1)).logit(),
+        log_weights=torch.zeros_like(mean) - 2 * spacing.log(),
+        sharpness=mean.new_zeros(1),
+    )

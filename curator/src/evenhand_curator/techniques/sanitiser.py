@@ -1,0 +1,117 @@
+"""A fitted technique with the pooling before it: all that is needed to sanitise a later row."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import SerializeAsAny, ValidationInfo, field_validator
+
+from evenhand_curator.choices import TECHNIQUES
+from evenhand_curator.dataset.kinds import kinds_of
+from evenhand_curator.dataset.people import People
+from evenhand_curator.techniques.base import Setup, Technique
+from evenhand_curator.techniques.none import Unchanged
+from evenhand_curator.techniques.pooling import Pooling
+from evenhand_shared.errors import BadInput
+from evenhand_shared.lazy import look_up
+from evenhand_shared.manifest import Kind
+from evenhand_shared.progress import step
+from evenhand_shared.records import Array, VersionedRecord
+
+
+@dataclass(frozen=True)
+class Released:
+    """Rows as the vendor gets them."""
+
+    features: pd.DataFrame
+    origin: Array
+    """The row that each one comes from."""
+    twin: Array
+    """0 for the true version of a row, and from 1 for the copies that `swap` adds."""
+
+    def among(self, chosen: Array) -> "Released":
+        """With origins counted in the whole table from which the `chosen` rows were taken."""
+        return replace(self, origin=np.flatnonzero(chosen)[self.origin])
+
+    @classmethod
+    def joined(cls, parts: list["Released"]) -> "Released":
+        features = pd.concat([part.features for part in parts], ignore_index=True)
+        return cls(
+            features,
+            np.concatenate([part.origin for part in parts]),
+            np.concatenate([part.twin for part in parts]),
+        )
+
+
+class Sanitiser(VersionedRecord):
+    name: str
+    group_names: list[str]
+    protected: dict[str, Kind]
+    pooling: Pooling
+    technique: SerializeAsAny[Technique]
+
+    @field_validator("technique", mode="before")
+    @classmethod
+    def _as_named_technique(cls, technique: Any, info: ValidationInfo) -> Technique:
+        return technique_named(info.data.get("name", "")).model_validate(technique)
+
+    @classmethod
+    def fit(cls, name: str, people: People, outcome: Array, setup: Setup) -> Self:
+        kind = technique_named(name)
+        if len(np.unique(outcome)) < 2:
+            raise BadInput("The training rows hold only one of the two outcomes. More rows are needed.")
+        with step(f"Fitting {name}"):
+            pooling = Pooling.fit(people, setup.policy.min_cell)
+            rows = _in_keyed_order(people, outcome, kind.enough_rows)
+            technique = kind.fit(_pooled(people[rows], pooling), outcome[rows], setup)
+        return cls(
+            name=name,
+            group_names=people.group_names,
+            protected=kinds_of(people.protected),
+            pooling=pooling,
+            technique=technique,
+        )
+
+    def as_baseline(self) -> Self:
+        """The same pooling with no technique after it."""
+        return self.model_copy(update={"name": "none", "technique": Unchanged()})
+
+    def apply(self, people: People) -> pd.DataFrame:
+        """The true version of each row."""
+        return self.technique.apply(_pooled(people, self.pooling))
+
+    def cell_chances(self, people: People) -> Array | None:
+        return self.technique.cell_chances(_pooled(people, self.pooling))
+
+    def is_kept(self, people: People, outcome: Array) -> Array:
+        """Which training rows are released."""
+        return people.draw("keep") < self.technique.keep_chances(people, outcome)
+
+    def release(self, people: People, outcome: Array | None = None) -> Released:
+        """Every version of every row. Give the `outcome` for training rows, and only for them."""
+        origin = np.arange(len(people))
+        if outcome is not None and not (kept := self.is_kept(people, outcome)).all():
+            people, origin = people[kept], origin[kept]
+        pooled = _pooled(people, self.pooling)
+        versions = [self.technique.apply(pooled), *self.technique.twins(pooled)]
+        twin = np.arange(len(versions), dtype=np.int16).repeat(len(origin))
+        return Released(pd.concat(versions, ignore_index=True), np.tile(origin, len(versions)), twin)
+
+
+def technique_named(name: str) -> type[Technique]:
+    return look_up(TECHNIQUES, name, "technique")
+
+
+def _pooled(people: People, pooling: Pooling) -> People:
+    return replace(people, features=pooling.apply(people.features), protected=pooling.apply(people.protected))
+
+
+def _in_keyed_order(people: People, outcome: Array, enough: int) -> Array:
+    """A sample of the rows in an order that owes nothing to the table's, so that the fit does not either."""
+    rows = people.sample("fitting", enough)
+    person = people.tokens[rows, 0]
+    if len(pd.unique(person)) == len(rows):
+        return rows[np.argsort(person)]
+    content = people.secret.row_tokens(people[rows].features)[:, 0]
+    return rows[np.lexsort((outcome[rows], people.group[rows], content, person))]

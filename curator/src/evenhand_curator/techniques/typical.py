@@ -1,0 +1,83 @@
+"""One row of plausible values for each cell, under the features' own names and types."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from evenhand_curator.dataset.kinds import categorical, floats, kind_of, typed
+from evenhand_shared.manifest import Kind
+from evenhand_shared.records import Array, Record, StoredArray
+
+_SIGNIFICANT_DIGITS = 5
+
+
+class TypicalRows(Record):
+    kinds: dict[str, Kind]
+    levels: dict[str, list[str]]
+    values: StoredArray
+    """By cell and column: a number, or a place in the column's `levels`. NaN is missing."""
+
+    @classmethod
+    def fit(cls, features: pd.DataFrame, cell: Array, cells: int, min_cell: int) -> Self:
+        """The members' mean or most common value, changed where two cells would get the same row."""
+        kinds = {name: kind_of(column) for name, column in features.items()}
+        columns = [_as_numbers(column) for _, column in features.items()]
+        values = np.column_stack(
+            [_typical(column, kind, cell, cells) for column, kind in zip(columns, kinds.values(), strict=True)]
+        )
+        taken: set[bytes] = set()
+        for place, row in enumerate(values):
+            if row.tobytes() in taken:
+                others = _variations(row, columns, cell == place, min_cell)
+                values[place] = next((other for other in others if other.tobytes() not in taken), row)
+            taken.add(values[place].tobytes())
+        levels = {name: list(features[name].array.categories) for name in kinds if kinds[name] == "category"}
+        return cls(kinds=kinds, levels=levels, values=values)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, cell: Array) -> pd.DataFrame:
+        columns = {
+            name: categorical(np.nan_to_num(values, nan=-1).astype(np.intp), self.levels[name])
+            if kind == "category"
+            else typed(values, kind)
+            for (name, kind), values in zip(self.kinds.items(), self.values.T, strict=True)
+        }
+        return pd.DataFrame({name: column.take(cell) for name, column in columns.items()}, copy=False)
+
+
+def _as_numbers(column: pd.Series) -> Array:
+    if kind_of(column) == "category":
+        return np.where(column.array.codes < 0, np.nan, column.array.codes)
+    return floats(column)
+
+
+def _typical(column: Array, kind: Kind, cell: Array, cells: int) -> Array:
+    present = ~np.isnan(column)
+    holders = np.bincount(cell[present], minlength=cells)
+    if kind == "category":
+        levels = int(np.max(column[present], initial=0)) + 1
+        counts = np.bincount(cell[present] * levels + column[present].astype(np.intp), minlength=cells * levels)
+        values = counts.reshape(cells, levels).argmax(axis=1).astype(float)
+    else:
+        means = np.bincount(cell[present], column[present], cells) / holders.clip(1)
+        values = means.round() if kind != "number" else np.array([float(f"{m:.{_SIGNIFICANT_DIGITS}g}") for m in means])
+    return np.where(2 * holders > np.bincount(cell, minlength=cells), values + 0.0, np.nan)
+
+
+def _variations(row: Array, columns: list[Array], members: Array, min_cell: int) -> Iterator[Array]:
+    """`row` with one value changed, beginning with the values that most set the members apart."""
+    changes = []
+    for place, column in enumerate(columns):
+        values, which, counts = np.unique(column, return_inverse=True, return_counts=True)
+        lift = np.bincount(which[members], minlength=len(values)) / max(members.sum(), 1) - counts / len(column)
+        changes += [
+            (-lift[one], place, values[one]) for one in np.flatnonzero((counts >= min_cell) & ~np.isnan(values))
+        ]
+    for _, place, value in sorted(changes):
+        changed = row.copy()
+        changed[place] = value
+        yield changed

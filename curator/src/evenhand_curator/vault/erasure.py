@@ -1,0 +1,48 @@
+"""Removing personal data from the vault: one person's, or all of an expired release's."""
+
+import shutil
+from datetime import date
+
+import pandas as pd
+
+from evenhand_curator.release.delivery import ERASED
+from evenhand_curator.vault import history
+from evenhand_curator.vault.frames import write_frame
+from evenhand_curator.vault.shelf import BUNDLE_FILE, PERSONAL_TABLES, SANITISER_FILE, SCORES_FILE, Stored
+from evenhand_curator.vault.vault import Vault
+
+
+def erase_rows(stored: Stored, source_rows: pd.Index) -> None:
+    """The row ids stay, unlinked, so that predictions which still name them are accepted."""
+    (stored.path / BUNDLE_FILE).unlink(missing_ok=True)
+    rows = stored.table("rows")
+    rows["source_row"] = rows["source_row"].mask(rows["source_row"].isin(source_rows), ERASED)
+    write_frame(stored.path / "rows.parquet", rows)
+    if (scores := stored.scores()) is not None:
+        write_frame(stored.path / SCORES_FILE, scores.drop(source_rows, errors="ignore"))
+    # `people` goes last: it is how a run that was killed midway finds the person again.
+    for name in ("register", "people"):
+        kept = stored.table(name).drop(source_rows, errors="ignore")
+        for column in kept.select_dtypes("category"):
+            kept[column] = kept[column].cat.remove_unused_categories()
+        write_frame(stored.path / f"{name}.parquet", kept)
+
+
+def erase_expired(vault: Vault) -> list[str]:
+    """Erase the releases whose day has come, and return the ones that were not erased before. Reports stay."""
+    today, done = date.today().isoformat(), history.expired(vault.ledger)
+    days = {entry["release"]: entry["expires"] for entry in vault.ledger.events("release")}
+    due = [release for release, day in days.items() if day and day <= today and release not in done]
+    for release in due:
+        path = Stored(vault, release).path
+        if (path / "batches").exists():
+            shutil.rmtree(path / "batches")
+        for name in (
+            *(f"{table}.parquet" for table in PERSONAL_TABLES),
+            SCORES_FILE,
+            BUNDLE_FILE,
+            SANITISER_FILE,
+        ):
+            (path / name).unlink(missing_ok=True)
+        vault.record("expiry", release=release)
+    return due

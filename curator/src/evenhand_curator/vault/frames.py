@@ -1,0 +1,32 @@
+"""The vault's tables, as Parquet."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from evenhand_shared.errors import BadInput
+from evenhand_shared.files import replacing
+
+
+def write_frame(path: Path, frame: pd.DataFrame, **metadata: str) -> None:
+    table = pa.Table.from_pandas(frame, preserve_index=frame.index.name is not None)
+    repetitive = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
+    with replacing(path, private=True) as file:
+        table = table.replace_schema_metadata(table.schema.metadata | metadata)
+        pq.write_table(table, file, use_dictionary=repetitive, compression="zstd", write_statistics=False)
+
+
+def read_frame(path: Path, **options: Any) -> pd.DataFrame:
+    try:
+        with pq.ParquetFile(path) as file:
+            table = file.read(use_pandas_metadata=True, **options)
+        return table.to_pandas(self_destruct=True, split_blocks=True)
+    except pa.ArrowInvalid:
+        raise BadInput(f"{path} is damaged. Restore it from a backup.") from None
+
+
+def read_metadata(path: Path, key: str) -> bytes:
+    return pq.read_schema(path).metadata[key.encode()]

@@ -1,0 +1,86 @@
+"""The whole hand-over on a synthetic register: first unmitigated, then with the same vendor on a sanitised bundle."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import evenhand_vendor
+from evenhand_curator.air.synthetic import synthetic_register
+from evenhand_curator.choices import LanguageCode
+from evenhand_curator.dataset.proposal import propose_settings
+from evenhand_curator.language import Language
+from evenhand_curator.report.spreadsheet import spreadsheet
+from evenhand_curator.settings import About, Source
+from evenhand_curator.settings_file import read_settings
+from evenhand_curator.vault.vault import Vault
+from evenhand_curator.workspace.audits import Audited, verify
+from evenhand_curator.workspace.releases import Written, prepare
+from evenhand_curator.workspace.setup import set_up
+from evenhand_shared.bundle import read_bundle
+from evenhand_shared.errors import BadInput
+from evenhand_shared.files import write_file, write_files
+from evenhand_shared.predictions import predictions_csv
+from evenhand_shared.progress import step
+
+UNMITIGATED_FOLDER = "unmitigated"
+_REGISTER_FILE = "register.csv"
+_ORGANISATION = "Evenhand demo"
+_OUTPUTS = [
+    ".curator", "curator.*", "register.csv", "loans.csv", "screenings.csv", "bundle.parquet",
+    "report.*", "audit.*", "predictions.csv", "model", UNMITIGATED_FOLDER,
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Round:
+    release: Written
+    audited: Audited
+
+
+def demo(folder: Path, rows: int, *, raw: bool = False, language: LanguageCode = "en") -> tuple[Round, Round]:
+    _require_room(folder)
+    _ = Language(language)
+    with step("Making a synthetic register"):
+        synthetic = synthetic_register(rows)
+        register = synthetic.register.assign(Gender=synthetic.register["Gender"].map({0: _("Women"), 1: _("Men")}))
+        tables = {_REGISTER_FILE: register}
+        if raw:
+            screenings = synthetic.screenings.assign(Gender=register["Gender"])
+            tables |= {"loans.csv": synthetic.loans, "screenings.csv": screenings}
+    about = About(
+        organisation=_ORGANISATION,
+        purpose=_("To offer training to elderly citizens who are at risk of falling."),
+        source=_("A synthetic register with the published shape of the AIR data. No row is a real person."),
+    )
+    roles: dict[str, Any] = {
+        "outcome": "Fall",
+        "positive": 1,
+        "protected": "Gender",
+        "reference": _("Men"),
+        "person": "CitizenId",
+    }
+    settings = propose_settings(register, **roles).overridden(language=language)
+    set_up(
+        folder,
+        settings.model_copy(update={"source": Source(path=_REGISTER_FILE), "about": about}),
+        replace=True,
+    )
+    write_files(folder, {name: spreadsheet(table, ".csv") for name, table in tables.items()})
+    return _round(folder, "none", folder / UNMITIGATED_FOLDER), _round(folder, "lfr", folder)
+
+
+def _round(folder: Path, technique: str, out: Path) -> Round:
+    # The demo's vendor lives in this process, so it holds no earlier demo's bundle and pins no key.
+    release = prepare(folder, out=out, technique=technique, supersede=technique == "none")
+    bundle = read_bundle(out / "bundle.parquet", Vault(folder).keyring)
+    trained = evenhand_vendor.train(bundle)
+    trained.save(out / "model")
+    write_file(out / "predictions.csv", predictions_csv(trained.predict(bundle)))
+    return Round(release, verify(folder, out / "predictions.csv", out=out))
+
+
+def _require_room(folder: Path) -> None:
+    """The demo may overwrite an earlier demo, and nothing else."""
+    taken = sorted(path.name for pattern in _OUTPUTS for path in folder.glob(pattern))
+    if taken and not ("curator.toml" in taken and read_settings(folder).about.organisation == _ORGANISATION):
+        raise BadInput(f"{folder.resolve()} already holds {taken[0]}. Run the demo elsewhere: curator demo --out demo")

@@ -1,0 +1,29 @@
+"""Files on their way to a vendor, encrypted in the age format if the vendor has given a key."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyrage
+from pyrage import x25519
+
+from evenhand_shared.errors import BadInput, quoted
+from evenhand_shared.files import read_bytes
+
+
+def recipients_from(keys: Sequence[str]) -> list[x25519.Recipient]:
+    """Each is a public key that begins with age1, or a file of them."""
+    texts = [text for key in keys for text in ([key] if key.startswith("age1") else _keys_in(Path(key)))]
+    try:
+        return [x25519.Recipient.from_str(text) for text in texts]
+    except pyrage.RecipientError:
+        raise BadInput(f"--encrypt-to {quoted(keys)} is not an age public key. Ask the vendor for it again.") from None
+
+
+def for_transport(name: str, content: bytes, recipients: list[x25519.Recipient]) -> dict[str, bytes]:
+    return {f"{name}.age": pyrage.encrypt(content, recipients)} if recipients else {name: content}
+
+
+def _keys_in(path: Path) -> list[str]:
+    lines = (line.strip() for line in read_bytes(path).decode(errors="replace").splitlines())
+    # An empty file must not mean "no encryption".
+    return [line for line in lines if line and not line.startswith("#")] or [""]
