@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from evenhand_shared.lazy import export
 
 if TYPE_CHECKING:
+    from evenhand_curator.air.raw import air_features as air_features
     from evenhand_curator.auditing.any_table import audit as audit
     from evenhand_curator.auditing.result import Audit as Audit
     from evenhand_curator.dataset.proposal import propose_settings as propose_settings
@@ -15,13 +16,18 @@ if TYPE_CHECKING:
     from evenhand_curator.settings import About as About
     from evenhand_curator.settings import Policy as Policy
     from evenhand_curator.settings import Settings as Settings
+    from evenhand_curator.study.comparison import compare as compare
+    from evenhand_curator.transformer import Sanitise as Sanitise
 
 _MODULES = {
     "About": "settings",
     "Audit": "auditing.result",
     "Policy": "settings",
     "Settings": "settings",
+    "Sanitise": "transformer",
+    "air_features": "air.raw",
     "audit": "auditing.any_table",
+    "compare": "study.comparison",
     "link": "release.linking",
     "prepare": "release.preparation",
     "propose_settings": "dataset.proposal",

@@ -16,5 +16,7 @@ TECHNIQUES = {
 AUTO = "auto"
 
 Criterion = Literal["error-rates", "parity"]
+Goal = Literal["equalised-odds", "equal-opportunity"]
 LanguageCode = Literal["en", "da"]
+DateOrder = Literal["day-first", "month-first"]
 DecimalMark = Literal["point", "comma"]

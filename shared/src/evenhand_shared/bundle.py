@@ -1,17 +1,15 @@
 """Bundles and batches: one ordinary Parquet file, with a manifest and a signature in its footer."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from evenhand_shared.files import read_bytes
 from evenhand_shared.keys import Keyring
 from evenhand_shared.manifest import Kind, Manifest
-from evenhand_shared.signature import empty_slot, sign_slot, verify_slot
+from evenhand_shared.signature import empty_slot, sign_slot, verify_slot, without_marker
 
 RESERVED_COLUMNS = {"row_id": pa.string(), "split": pa.string(), "label": pa.int8()}
 _MANIFEST_KEY = b"evenhand.manifest"
@@ -41,8 +39,9 @@ def pack(rows: pd.DataFrame, manifest: Manifest, key: Ed25519PrivateKey) -> byte
             part = rows.iloc[start : start + _ROW_GROUP]
             columns = [pa.array(part[field.name], from_pandas=True).cast(field.type) for field in schema]
             writer.write_table(pa.table(columns, schema=schema))
-        writer.add_key_value_metadata({_MANIFEST_KEY: manifest.to_json()})
-        writer.add_key_value_metadata({_SIGNATURE_KEY: empty_slot(key)})
+        writer.add_key_value_metadata(
+            {_MANIFEST_KEY: without_marker(manifest.to_json()), _SIGNATURE_KEY: empty_slot(key)}
+        )
     return sign_slot(sink.getvalue().to_pybytes(), key)
 
 
@@ -57,8 +56,3 @@ def unpack(content: bytes, trusted: Keyring, source: str) -> Bundle:
     table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=["split", *categories]).read()
     flags = {pa.bool_(): pd.BooleanDtype()}
     return Bundle(manifest, table.to_pandas(types_mapper=flags.get, self_destruct=True, split_blocks=True))
-
-
-def read_bundle(path: Path, trusted: Keyring) -> Bundle:
-    # Read once, so that the bytes that are parsed are the bytes that were verified.
-    return unpack(read_bytes(path), trusted, str(path))

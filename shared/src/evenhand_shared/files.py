@@ -20,32 +20,36 @@ def read_bytes(path: Path, limits: Limits = LIMITS) -> bytes:
 
 
 @contextmanager
-def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
-    """Yield a file to write. It takes the name `path` once it is complete and on the disk."""
-    path.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
-    partial, mode = _partial_name(path), 0o600 if private else 0o666
+def replacing(*paths: Path, private: bool = False) -> Iterator[list[BinaryIO]]:
+    """Yield files to write. They take these names, in this order, once all are complete and on the disk."""
+    partials, mode = [_partial_name(path) for path in paths], 0o600 if private else 0o666
     try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            yield file
-            _flush(file)
-        partial.replace(path)
+        with ExitStack() as stack:
+            files: list[BinaryIO] = []
+            for partial in partials:
+                _make_folder(partial.parent, private)
+                files.append(
+                    stack.enter_context(open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)))
+                )
+            yield files
+            for file in files:
+                file.flush()
+                os.fsync(file.fileno())
+        for partial, path in zip(partials, paths, strict=True):
+            partial.replace(path)
+            for leftover in path.parent.glob(f".{glob.escape(path.name)}.*{PARTIAL_SUFFIX}"):
+                leftover.unlink(missing_ok=True)  # from a run that was killed
     finally:
-        partial.unlink(missing_ok=True)
-    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*{PARTIAL_SUFFIX}"):
-        leftover.unlink(missing_ok=True)  # from a run that was killed
+        for partial in partials:
+            partial.unlink(missing_ok=True)
 
 
 def write_files(folder: Path, contents: Mapping[str, bytes], *, private: bool = False) -> list[Path]:
-    """Write every file in full before any takes its name, so that a full disk changes none of them.
-
-    They take their names in the order given.
-    """
-    with ExitStack() as stack:
-        for name, content in reversed(list(contents.items())):
-            file = stack.enter_context(replacing(folder / name, private=private))
+    paths = [folder / name for name in contents]
+    with replacing(*paths, private=private) as files:
+        for file, content in zip(files, contents.values(), strict=True):
             file.write(content)
-            _flush(file)
-    return [folder / name for name in contents]
+    return paths
 
 
 def write_file(path: Path, content: bytes, *, private: bool = False) -> None:
@@ -53,22 +57,28 @@ def write_file(path: Path, content: bytes, *, private: bool = False) -> None:
 
 
 @contextmanager
+def private_scratch(parent: Path) -> Iterator[Path]:
+    """Yield an owner-only folder that is gone afterwards, unless it has been renamed."""
+    scratch = _partial_name(parent / "scratch")
+    _make_folder(scratch, private=True)
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
 def new_private_folder(path: Path) -> Iterator[Path]:
     """Yield an owner-only folder to fill. It takes the name `path` once it is complete."""
-    partial = _partial_name(path)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    partial.mkdir(mode=0o700)
-    try:
-        yield partial
-        partial.rename(path)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+    with private_scratch(path.parent) as scratch:
+        yield scratch
+        scratch.rename(path)
 
 
 def _partial_name(path: Path) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
 
 
-def _flush(file: BinaryIO) -> None:
-    file.flush()
-    os.fsync(file.fileno())
+def _make_folder(folder: Path, private: bool) -> None:
+    for missing in reversed([one for one in (folder, *folder.parents) if not one.exists()]):
+        missing.mkdir(mode=0o700 if private else 0o777, exist_ok=True)

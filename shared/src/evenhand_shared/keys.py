@@ -11,6 +11,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import read_bytes, write_file
 
+PUBLIC_KEY_FILE = "curator.pub"
+
 Keyring = Mapping[str, Ed25519PublicKey]
 """Trusted keys by fingerprint."""
 

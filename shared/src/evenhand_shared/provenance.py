@@ -36,8 +36,7 @@ class Provenance:
         )
 
 
-def check_file(path: Path, trusted: Keyring) -> Provenance:
-    content = read_bytes(path)
+def check_file(path: Path, content: bytes, trusted: Keyring) -> Provenance:
     if path.name.endswith(ENVELOPE_SUFFIX):
         return _check_envelope(path, content, trusted)
     if path.suffix.lower() in {".html", ".json"}:

@@ -30,6 +30,11 @@ def empty_slot(key: Ed25519PrivateKey) -> bytes:
     return b"%b%b:%b" % (_MARKER, fingerprint(key.public_key()).encode(), _UNSIGNED)
 
 
+def without_marker(json_text: bytes) -> bytes:
+    """The same JSON, spelt so that no text in it can be taken for the slot."""
+    return json_text.replace(_MARKER, _MARKER.replace(b"-", b"\\u002d"))
+
+
 def sign_slot(content: bytes, key: Ed25519PrivateKey) -> bytes:
     """Fill the `empty_slot` that is the last one in `content`."""
     slot = _find_slot(content, "The new file")

@@ -22,6 +22,8 @@ class Assessment:
     cases: Cases
     reference: int
     bar: Bar
+    cross_check: "Assessment | None" = None
+    """Another defensible way of counting the same people. A verdict stands only if this one agrees."""
 
     @cached_property
     def tally(self) -> Tally:
@@ -77,12 +79,20 @@ class Assessment:
 
     @cached_property
     def verdict(self) -> Verdict:
+        return "inconclusive" if self.is_contradicted else self._own_verdict
+
+    @property
+    def is_contradicted(self) -> bool:
+        return self.cross_check is not None and self.cross_check.verdict != self._own_verdict != "inconclusive"
+
+    @property
+    def _own_verdict(self) -> Verdict:
         one_threshold: Verdict = "pass" if self.cases.follows_one_threshold else "inconclusive"
         return worst([self.verdict_on(self.judged_rates), self.usefulness, one_threshold])
 
     @cached_property
     def more_people(self) -> int | None:
-        if self.verdict != "inconclusive" or not self.auc or not self.cases.follows_one_threshold:
+        if self._own_verdict != "inconclusive" or not self.auc or not self.cases.follows_one_threshold:
             return None
         hits, trials = (counts[:, rate_places(self.judged_rates)] for counts in self.tally.effective())
         return more_people(hits, trials, self.tally.people, self.reference, self.auc, self.bar)

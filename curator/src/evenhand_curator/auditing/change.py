@@ -65,14 +65,12 @@ def _gap_sentences(before: Figures, after: Figures, rate: str, _: Language) -> l
             )
         ]
     sentences = [_("The gap in {what} shrank from {old:.1f} to {new:.1f} percentage points.", what=what, **gaps)]
-    worst_off = max(old, key=old.__getitem__)
-    if rate != "selection" and new[worst_off] > old[worst_off] - _NOTICEABLE / 2:
+    if rate != "selection" and all(new[name] > old[name] - _NOTICEABLE / 2 for name in new):
         worse = [name for name in new if new[name] > old[name] + _NOTICEABLE / 2]
         sentences.append(
             _(
-                "It shrank only because things got worse for {groups}, not better for {other}.",
+                "It shrank only because things got worse for {groups}; no group gained.",
                 groups=worse,
-                other=worst_off,
             )
         )
     return sentences

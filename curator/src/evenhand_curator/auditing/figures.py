@@ -42,6 +42,7 @@ def figures(assessment: Assessment, mask: Mask | None = None, language: Language
         "usefulness": assessment.usefulness,
         "constant_decisions": assessment.is_constant,
         "one_threshold": cases.follows_one_threshold,
+        "contradicted": assessment.is_contradicted,
         "more_people": assessment.more_people,
         "criteria": {name: assessment.verdict_on(rates) for name, rates in NAMED_CRITERIA.items()},
         "groups": _groups(assessment, mask),

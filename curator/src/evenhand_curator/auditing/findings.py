@@ -48,6 +48,8 @@ def _ratios(figures: dict[str, Any], verdict: str) -> list[tuple[str, str]]:
 
 
 def _headline(figures: dict[str, Any], _: Language) -> str:
+    if figures["contradicted"]:
+        return _("No verdict can be given: it depends on whether the people who were treated are counted.")
     if figures["constant_decisions"]:
         return _("The predictions are useless: everyone gets the same decision.")
     if figures["usefulness"] == "fail":
@@ -118,7 +120,7 @@ def _caveats(figures: dict[str, Any], _: Language) -> Iterator[str]:
             "together keep the stated confidence.",
             count=figures["look"],
         )
-    elif figures["submission"] > 1:
+    elif (figures["submission"] or 1) > 1:
         yield _(
             "This is submission number {count} on these people. Each try must clear a higher bar: here, "
             "intervals of {confidence:.1%}.",

@@ -1,7 +1,7 @@
 """A whole audit: the verdict and all that stands behind it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,12 @@ from evenhand_curator.choices import LanguageCode
 from evenhand_curator.language import Language
 from evenhand_curator.settings import About, Roles
 from evenhand_shared.manifest import Verdict
+
+
+class Supplement(Protocol):
+    """A further section, such as monitoring's trend. It is given the figures shown so far, and may add findings."""
+
+    def figures(self, mask: Mask | None, shown: Figures, _: Language, /) -> Figures: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +40,7 @@ class Audit:
     """Under `swap`, how many decisions change with the group alone."""
     context: dict[str, Any] = field(default_factory=dict)
     """Publishable facts about where the predictions come from."""
+    supplement: Supplement | None = None
 
     @property
     def verdict(self) -> Verdict:
@@ -89,7 +96,7 @@ class Audit:
                 )
             )
         before = self.before and figures(self.before, mask, _)
-        return result | {
+        result |= {
             "outcome": self.roles.outcome,
             "positive": self.roles.positive,
             "protected": self.roles.protected,
@@ -102,6 +109,7 @@ class Audit:
             "about": self.about.model_dump(),
             **self.context,
         }
+        return result | self.supplement.figures(mask, result, _) if self.supplement else result
 
     def _flips(self, min_cell: int) -> Figures | None:
         if self.flips is None:

@@ -55,6 +55,21 @@ class Cases:
         score, person = (None if values is None else values[rows] for values in (self.score, self.person))
         return Cases(self.groups[rows], self.outcome[rows], self.decision[rows], score, person)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Cases"]) -> "Cases":
+        """Scored cases with the same group names, and no person in common."""
+        own = [np.arange(len(part.outcome)) if part.person is None else part.person for part in parts]
+        outcome, decision, score = (
+            np.concatenate([getattr(part, name) for part in parts]) for name in ("outcome", "decision", "score")
+        )
+        return cls(
+            Groups(parts[0].groups.names, np.concatenate([part.groups.codes for part in parts])),
+            outcome,
+            decision,
+            score,
+            np.concatenate([person * len(parts) + place for place, person in enumerate(own)]),
+        )
+
     @cached_property
     def cell(self) -> Array:
         return (2 * self.outcome + self.decision).astype(np.int8, copy=False)

@@ -31,20 +31,21 @@ class Bar:
     """How sure a verdict must be. Repeated tries share one error rate: 1/2 + 1/6 + 1/12 + … = 1."""
 
     policy: Policy
-    submission: int = 1
-    """Which different set of predictions this is, among those judged on the same audit people."""
+    submission: int | None = 1
+    """Which different set of predictions this is on the same audit people. None if they are not judged."""
     look: int | None = None
     """Under monitoring, how many times the growing pool has been judged, this time included."""
+    family: int = 1
+    """In a study, how many verdicts are given together. None of them should fail by luck."""
 
     @property
     def pass_error(self) -> float:
-        """One-sided. For the first try this makes the plain interval at the policy's confidence."""
-        tries = self.look or self.submission
-        return (1 - self.policy.confidence) / (tries * (tries + 1))
+        """One-sided. For a first submission this makes the plain interval at the policy's confidence."""
+        return self.fail_error * self.family * _share(self.submission)
 
     @property
     def fail_error(self) -> float:
-        return self.pass_error if self.look else 1 - self.policy.confidence
+        return (1 - self.policy.confidence) * _share(self.look) / self.family
 
     @property
     def z(self) -> float:
@@ -78,3 +79,7 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     """Nothing passes on no evidence."""
     found = set(verdicts)
     return "fail" if "fail" in found else "pass" if found == {"pass"} else "inconclusive"
+
+
+def _share(attempt: int | None) -> float:
+    return 1 / (attempt * (attempt + 1)) if attempt else 1.0

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from evenhand_curator.auditing.assessment import Assessment
+from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.certificate.concealment import Concealment
 from evenhand_curator.certificate.rehearsal import rehearse
 from evenhand_curator.certificate.view import Sides
@@ -19,9 +20,8 @@ from evenhand_shared.records import Array, Record
 FALLBACK = "optimized"
 _CLOSE_COST = 1.02
 _ROWS, _VALUES = 60_000, 3_000_000
-_VALIDATION_SHARE = 0.4
 _LEAST_PEOPLE = 100
-"""Of each outcome, in validation. With fewer, no interval is narrow enough to pass."""
+"""Of each outcome, in each half. With fewer, no interval is narrow enough to pass."""
 
 
 class Candidate(Record):
@@ -76,27 +76,36 @@ def choose(people: People, outcome: Array, reference: int, setup: Setup, *, matc
     """`matchable` is False where the vendor holds a release that some techniques could be matched with."""
     rows = people.sample("auto", min(_ROWS, max(_VALUES // people.features.shape[1], 10_000)))
     people, outcome = people[rows], outcome[rows]
-    held_out = people.draw("auto validation") < _VALIDATION_SHARE
-    if (people[held_out].headcount(outcome[held_out], 2) < _LEAST_PEOPLE).any():
+    half = people.draw("auto validation") < 0.5
+    if any((people[part].headcount(outcome[part], 2) < _LEAST_PEOPLE).any() for part in (half, ~half)):
         return decide([])
-    sides, trials = Sides.split(people, outcome, held_out), []
-    for candidate in track(CANDIDATES, "Choosing a technique"):
+    folds = [Sides.split(people, outcome, part) for part in (half, ~half)]
+    candidates = track(CANDIDATES, "Choosing a technique")
+    trials = (_trial(candidate, folds, reference, setup, matchable) for candidate in candidates)
+    return decide([trial for trial in trials if trial])
+
+
+def _trial(candidate: Candidate, folds: list[Sides], reference: int, setup: Setup, matchable: bool) -> Trial | None:
+    """Fairness is judged on both halves, each by a fit on the other, so that one fit's luck does not decide."""
+    concealment, rehearsals = None, []
+    for sides in folds:
         sanitiser = Sanitiser.fit(candidate.technique, sides.training, sides.training_outcome, candidate.within(setup))
         if sanitiser.technique.traits.matchable and not matchable:
-            continue
+            return None
         views = sides.views(sanitiser)
-        concealment = Concealment.measure(*views, setup)
-        assessment = rehearse("xgboost", *views, people.group_names, reference, setup)
-        trials.append(
-            Trial(
-                candidate=candidate,
-                concealment=concealment.verdict,
-                adversary_auc=concealment.estimate and round(concealment.estimate.value, 2),
-                fairness=assessment.verdict,
-                cost=round(least_cost(assessment), 1),
-            )
-        )
-    return decide(trials)
+        concealment = concealment or Concealment.measure(*views, setup)
+        rehearsals.append(rehearse("xgboost", *views, sanitiser.group_names, reference, setup))
+        if concealment.verdict == "fail":
+            break
+    assert concealment is not None
+    pooled = Cases.joined([one.cases for one in rehearsals])
+    return Trial(
+        candidate=candidate,
+        concealment=concealment.verdict,
+        adversary_auc=concealment.estimate and round(concealment.estimate.value, 2),
+        fairness=replace(rehearsals[0], cases=pooled).verdict,
+        cost=round(float(np.mean([least_cost(one) for one in rehearsals])), 1),
+    )
 
 
 def decide(trials: list[Trial]) -> Choice:

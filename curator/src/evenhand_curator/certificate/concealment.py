@@ -4,7 +4,10 @@ Adversaries learn from the training rows, with the true groups, and are scored o
 Training rows carry labels, so under `error-rates` each outcome is attacked on its own.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
+from statistics import fmean
 from typing import Any, Self
 
 import numpy as np
@@ -42,8 +45,9 @@ class Concealment:
     error: float
 
     @classmethod
-    def measure(cls, training: View, audit: View, setup: Setup) -> Self:
-        targets = target_groups(audit, setup)
+    def measure(cls, training: View, audit: View, setup: Setup, folds: int = 1) -> Self:
+        """With `folds`, the audit rows are one of that many parts that will be pooled."""
+        targets = target_groups(audit, setup, folds)
         size = min(_KNOWN_ROWS, _KNOWN_VALUES // training.features.shape[1]) // max(len(targets) // 4, 1)
         parts = {
             stratum: (
@@ -61,6 +65,23 @@ class Concealment:
         ]
         attacks = [_attack(*which, *parts[which[2]], setup.seed) for which in track(possible, "Attacking the release")]
         return cls(attacks, len(attacks) == len(wanted) * len(ADVERSARIES), 1 - setup.policy.confidence)
+
+    @classmethod
+    def pooled(cls, folds: list[list[Attack]], setup: Setup) -> Self:
+        """The same attacks on folds that share nobody, averaged."""
+        alike: dict[tuple[str, int, int], list[Attack]] = defaultdict(list)
+        for attack in chain(*folds):
+            alike[attack.adversary, attack.group, attack.stratum].append(attack)
+        attacks = [
+            Attack(
+                *which,
+                Auc(fmean(one.auc.value for one in own), sum(one.auc.trials for one in own)),
+                fmean(one.balanced_error for one in own),
+            )
+            for which, own in alike.items()
+        ]
+        wanted = len(ADVERSARIES) * len({attack.group for attack in attacks}) * len(set(setup.strata(np.arange(2))))
+        return cls(attacks, len(attacks) == wanted, 1 - setup.policy.confidence)
 
     @property
     def estimate(self) -> Estimate | None:
@@ -109,13 +130,13 @@ class Concealment:
         return {(attack.group, attack.stratum): attack.auc for attack in ranked}
 
 
-def covered_groups(audit: View, setup: Setup) -> Array:
-    return np.flatnonzero(headcount(audit.group, audit.person, audit.group.max() + 1) >= setup.policy.min_group)
+def covered_groups(audit: View, setup: Setup, folds: int = 1) -> Array:
+    return np.flatnonzero(folds * headcount(audit.group, audit.person, audit.group.max() + 1) >= setup.policy.min_group)
 
 
-def target_groups(audit: View, setup: Setup) -> list[int]:
+def target_groups(audit: View, setup: Setup, folds: int = 1) -> list[int]:
     """Each covered group is told from all the rest. Of two, either one is the same task."""
-    covered = covered_groups(audit, setup).tolist()
+    covered = covered_groups(audit, setup, folds).tolist()
     return covered[:1] if len(covered) == 2 else covered
 
 

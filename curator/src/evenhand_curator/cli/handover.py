@@ -150,7 +150,12 @@ def prepare(
 
 @commands.command(epilog="Example: curator verify predictions.csv")
 def verify(
-    predictions: Annotated[list[Path], Argument(help="The vendor's predictions. Several need --outcomes.")],
+    predictions: Annotated[
+        list[Path] | None,
+        Argument(
+            help="The vendor's predictions. With --outcomes, any number of batches'; by default all that were linked."
+        ),
+    ] = None,
     outcomes: Annotated[
         Path | None, Option(metavar="FILE", help="What later happened to the people in scored batches.")
     ] = None,
@@ -167,15 +172,17 @@ def verify(
         if outcomes:
             audited = workspace.monitor(
                 HERE,
-                predictions,
+                predictions or [],
                 outcomes,
                 treated=treated,
                 out=out,
                 also_by=also_by or (),
                 language=language,
             )
-        elif len(predictions) > 1 or treated:
-            raise BadInput("Several predictions files, and --treated, are for batches and need --outcomes FILE.")
+        elif not predictions or len(predictions) > 1 or treated:
+            raise BadInput(
+                "Name one predictions file. Several, or --treated, are for batches and need --outcomes FILE."
+            )
         else:
             audited = workspace.verify(HERE, predictions[0], out=out, also_by=also_by or (), language=language)
         figures = audited.audit.to_dict(audited.language)
@@ -210,9 +217,10 @@ def check(
     """Say who signed a file, and that it is unchanged. Exit code 5 means that it is not to be trusted."""
     with command(as_json):
         from evenhand_curator.vault.vault import Vault
+        from evenhand_shared.files import read_bytes
         from evenhand_shared.keys import fingerprint, read_public_key
         from evenhand_shared.provenance import check_file
 
         given = key and read_public_key(key)
-        found = check_file(file, {fingerprint(given): given} if given else Vault(HERE).keyring)
+        found = check_file(file, read_bytes(file), {fingerprint(given): given} if given else Vault(HERE).keyring)
     finish(as_json, found.to_dict(), str(found), "`curator log` shows where it belongs")

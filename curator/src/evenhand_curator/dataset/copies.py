@@ -27,7 +27,7 @@ def held_out_balanced_accuracy(column: pd.Series, target: Array, half: Array) ->
     """Look up each row's value in the other half, at the best of several coarsenesses."""
     if target.all() or not target.any():
         return 0.5
-    coarseness = [_BINS] if kind_of(column) == "category" else [_BINS, 16]
+    coarseness = [_BINS] if kind_of(column) == "category" else [len(column), _BINS, 16]
     return max(_look_up_accuracy(value_codes(column, bins), target, half) for bins in coarseness)
 
 

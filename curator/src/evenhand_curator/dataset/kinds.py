@@ -23,6 +23,13 @@ def floats(column: pd.Series) -> Array:
     return column.to_numpy(np.float64, na_value=np.nan)
 
 
+def as_numbers(column: pd.Series) -> Array:
+    """Numbers as they are, and categories as the places of their levels. NaN is missing."""
+    if kind_of(column) == "category":
+        return np.where(column.array.codes < 0, np.nan, column.array.codes)
+    return floats(column)
+
+
 def typed(values: Array, kind: Kind) -> pd.api.extensions.ExtensionArray | Array:
     """Numbers, NaN where missing, as a column of a kind other than category."""
     if kind == "number":

@@ -25,7 +25,7 @@ def read_sheet(
         if sheet is not None and sheet not in workbook.sheet_names:
             raise BadInput(f"{source} has no sheet {quoted([sheet])}, only {quoted(workbook.sheet_names)}.")
         names = workbook.sheet_names if sheet is None else [sheet]
-        sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in names}
+        sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in names}
     except (CalamineError, zipfile.BadZipFile):
         raise BadInput(f"{source} is not a readable workbook. Save it again, without a password.") from None
     headers = {

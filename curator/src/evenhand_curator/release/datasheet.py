@@ -25,9 +25,11 @@ _CONCEALMENT = {
     "inconclusive": translatable("No attack clearly found the group, but there are too few people to rule it out."),
 }
 _FAIRNESS = {
-    "pass": translatable("A model trained on it treats the groups alike."),
-    "fail": translatable("A model trained on it fails the fairness audit."),
-    "inconclusive": translatable("A model trained on it shows no bias, but there are too few people to rule it out."),
+    "pass": translatable("A model trained on the bundle treats the groups alike."),
+    "fail": translatable("A model trained on the bundle fails the fairness audit."),
+    "inconclusive": translatable(
+        "A model trained on the bundle shows no bias, but there are too few people to rule it out."
+    ),
 }
 _REASONS = {
     "cheapest": translatable(
@@ -104,8 +106,9 @@ def _findings(report: Figures, _: Language) -> Iterator[str]:
     certificate = report["certificate"]
     concealment, fairness = certificate["concealment"], certificate["fairness"]
     model = fairness["models"][fairness["model"]]
-    yield _(_CONCEALMENT[concealment["verdict"]])
-    yield _(_FAIRNESS[fairness["verdict"]])
+    headlines = [_(_CONCEALMENT[concealment["verdict"]]), _(_FAIRNESS[fairness["verdict"]])]
+    # The part that decides the verdict comes first.
+    yield from headlines if concealment["verdict"] == certificate["verdict"] else reversed(headlines)
     if concealment["proxies"]:
         yield _(
             "The columns that give the group away most are {columns}.",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.dataset.kinds import categorical
 from evenhand_curator.dataset.people import People, person_column
 from evenhand_curator.dataset.table import Table
@@ -53,6 +54,14 @@ def delivery_id(context: str, people: People, *facts: Array) -> str:
     for frame in (people.features, people.protected):
         content.update(pd.util.hash_pandas_object(frame, index=False).to_numpy())
     return people.secret.digest("delivery", content.digest()).hex()[:16]
+
+
+def groups_of(people: pd.DataFrame) -> Groups:
+    return Groups(list(people["group"].array.categories), people["group"].array.codes.astype(np.intp))
+
+
+def tokens_of(people: pd.DataFrame) -> Array:
+    return people[["token", "token_tail"]].to_numpy()
 
 
 def is_true_row(rows: pd.DataFrame) -> Array:

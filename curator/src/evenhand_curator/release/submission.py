@@ -41,9 +41,10 @@ class Submission:
         content.update(self.decision.data)
         return content.hexdigest()
 
-    @property
-    def true_rows(self) -> Array:
-        return is_true_row(self.rows)
+    def by_source_row(self) -> pd.DataFrame:
+        """`score` and `decision` for each person's true row."""
+        scores = pd.DataFrame({"score": self.score, "decision": self.decision}, index=pd.Index(self.rows["source_row"]))
+        return scores[is_true_row(self.rows)].sort_index()
 
 
 def read_predictions(predictions: Table) -> tuple[Array, Array]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from evenhand_curator.auditing.any_table import by_other_attributes
@@ -15,12 +14,11 @@ from evenhand_curator.auditing.verdict import Bar
 from evenhand_curator.dataset import spelling
 from evenhand_curator.dataset.groups import Groups, with_default_bands
 from evenhand_curator.dataset.table import Table
-from evenhand_curator.release.delivery import ERASED, Release
+from evenhand_curator.release.delivery import Release, groups_of
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.settings import Roles
 from evenhand_shared.predictions import THRESHOLD
 from evenhand_shared.progress import step
-from evenhand_shared.records import Array
 
 
 def verify(release: Release, predictions: pd.DataFrame | Table, *, also_by: Sequence[str] = ()) -> Audit:
@@ -47,32 +45,22 @@ def audit_of(release: Release, submission: Submission, also_by: Sequence[str] = 
             before=Assessment(replace(cases, decision=before >= THRESHOLD, score=before), reference, Bar(policy)),
             other_attributes=by_other_attributes(assessment, held, roles),
             consistency=neighbourhoods.consistency(cases.decision) if neighbourhoods else None,
-            flips=_flips(submission),
+            flips=_flips(submission, people.index),
             context={"release": release.id, "technique": release.technique},
         )
 
 
 def held_back_cases(release: Release, submission: Submission) -> tuple[pd.DataFrame, Cases]:
-    """The audit people in the register's order, each with the prediction for their true row."""
-    true = np.flatnonzero(submission.true_rows)
-    source_rows = submission.rows["source_row"].to_numpy()
-    true = true[np.argsort(source_rows[true])]
-    people = release.people.loc[source_rows[true]]
-    return people, cases_of(people, people["outcome"].to_numpy(), submission.decision[true], submission.score[true])
-
-
-def cases_of(people: pd.DataFrame, outcome: Array, decision: Array, score: Array) -> Cases:
-    group = people["group"].array
-    groups = Groups(list(group.categories), group.codes.astype(np.intp))
-    return Cases(groups, outcome, decision, score, people["token"].to_numpy())
+    """The release's audit people in the register's order, each with the prediction for their true row."""
+    people = release.people.join(submission.by_source_row(), how="inner")
+    columns = (people[name].to_numpy() for name in ("outcome", "decision", "score", "token"))
+    return people, Cases(groups_of(people), *columns)
 
 
 def reference_among(groups: Groups, release: Release) -> int:
-    """The release's reference, which by default is the largest group in its whole register."""
-    group = release.people["group"].array
-    whole = Groups(list(group.categories), group.codes.astype(np.intp))
-    name = whole.names[whole.reference(release.settings.roles.reference)]
-    return int(spelling.places([name], groups.names)[0])
+    """The reference that the release names, or else the largest of `groups`."""
+    wanted = release.settings.roles.reference
+    return groups.reference(wanted if wanted and spelling.places([wanted], groups.names)[0] >= 0 else None)
 
 
 def with_attributes(roles: Roles, held: Table, also_by: Sequence[str]) -> Roles:
@@ -82,8 +70,8 @@ def with_attributes(roles: Roles, held: Table, also_by: Sequence[str]) -> Roles:
     return roles.model_copy(update={"also_by": names, "bands": with_default_bands(held, numeric, bands)})
 
 
-def _flips(submission: Submission) -> int | None:
+def _flips(submission: Submission, source_rows: pd.Index) -> int | None:
     if not submission.rows["twin"].any():
         return None
     decisions = pd.Series(submission.decision).groupby(submission.rows["source_row"].to_numpy())
-    return int((decisions.min() != decisions.max()).drop(ERASED, errors="ignore").sum())
+    return int((decisions.min() != decisions.max()).loc[source_rows].sum())

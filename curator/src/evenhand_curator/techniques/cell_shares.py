@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from evenhand_shared.records import Array
 
-_CURVE_PEOPLE = 100
+_CURVE_PEOPLE = 300
 """The curve counts for this many people in each cell."""
 _SPREAD_PEOPLE = 5
 """Every group is given this many people spread like everyone's, so that no cell is empty."""

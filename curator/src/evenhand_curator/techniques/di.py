@@ -2,7 +2,7 @@
 
 A number goes to its quantile within its group, and from there to the median of the groups' quantile
 functions. A category moves as few people as possible. Columns are repaired one at a time, so their
-combinations can still give the group away.
+combinations can still give the group away; only a column that another determines follows that one.
 
 All groups must share one set of output values, or a value would itself name the group. So ties are
 broken by a random draw, and a partial `level` repairs that share of people in full rather than moving
@@ -19,6 +19,7 @@ from evenhand_curator.dataset.kinds import categorical, floats, kind_of, typed
 from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
 from evenhand_curator.techniques.base import Setup, Technique, Traits, steering_groups
+from evenhand_curator.techniques.derived import Derived, derived_columns
 from evenhand_shared.records import Array, Record, StoredArray
 
 _MOST_KNOTS = 512
@@ -124,23 +125,34 @@ class DisparateImpactRepair(Technique):
 
     level: float
     columns: dict[str, NumberRepair | CategoryRepair]
+    derived: dict[str, Derived]
     unsteered: list[int]
 
     @classmethod
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
         steering = steering_groups(people, np.zeros(len(people), np.intp), setup.policy.min_group)
+        derived = derived_columns(people.features)
         columns = {
             name: (CategoryRepair if kind_of(column) == "category" else NumberRepair).fit(
                 column, people.group, steering
             )
             for name, column in people.features.items()
+            if name not in derived
         }
-        return cls(level=setup.techniques.di.level, columns=columns, unsteered=np.flatnonzero(~steering).tolist())
+        return cls(
+            level=setup.techniques.di.level,
+            columns=columns,
+            derived=derived,
+            unsteered=np.flatnonzero(~steering).tolist(),
+        )
 
     def apply(self, people: People) -> pd.DataFrame:
         repaired = people.draw("di") < self.level
         columns = {name: repair.apply(people.features[name], people, repaired) for name, repair in self.columns.items()}
-        return pd.DataFrame(columns, copy=False)
+        frame = pd.DataFrame(columns, copy=False)
+        for name, derived in self.derived.items():
+            frame[name] = derived.apply(frame[derived.source]).where(repaired, people.features[name].array)
+        return frame[people.features.columns]
 
     @property
     def traits(self) -> Traits:

@@ -47,8 +47,9 @@ class Erase(Technique):
         steering = steering_groups(people, strata, setup.policy.min_group)
         gaps = _mean_gaps(centred, people.group, strata, steering) @ axes / spread
         _, strength, directions = np.linalg.svd(gaps, full_matrices=False)
-        # At least one direction must be left, or nothing would be released.
-        directions = directions[strength > 1e-9][: max(len(spread) - 1, 0)]
+        # Beyond the first, a direction that chance could give would cost accuracy and hide nothing.
+        real = max(np.count_nonzero(strength > np.sqrt(len(spread)) + np.sqrt(len(gaps))), int(strength.any()))
+        directions = directions[: min(real, len(spread) - 1)]  # one must be left, or nothing would be released
         return cls(
             encoding=encoding,
             mean=mean,
@@ -72,9 +73,10 @@ def _as_numbers(encoding: Encoding, people: People) -> Array:
 
 
 def _mean_gaps(matrix: Array, group: Array, strata: Array, steering: Array) -> Array:
-    gaps = [np.zeros(matrix.shape[1])]
+    """Each group's distance from its stratum's mean, scaled so that chance alone gives about 1 a feature."""
+    gaps = []
     for stratum in np.unique(strata):
-        members = [(group == one) & (strata == stratum) for one in np.flatnonzero(steering)]
-        means = [matrix[rows].mean(axis=0) for rows in members if rows.any()]
-        gaps += [mean - means[0] for mean in means[1:]]
+        here = (strata == stratum) & steering[group]
+        for rows in (here & (group == one) for one in np.unique(group[here])):
+            gaps.append((matrix[rows].mean(axis=0) - matrix[here].mean(axis=0)) * np.sqrt(rows.sum()))
     return np.array(gaps)

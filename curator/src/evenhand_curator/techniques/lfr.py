@@ -117,7 +117,7 @@ class FairRepresentation(Technique):
         return 2 * products - (weighted * self.prototypes).sum(axis=1)
 
     def _blend(self, people: People) -> pd.DataFrame:
-        """x̂. A number is in its own units, and a category becomes its standardised outcome rate."""
+        """x̂. A number is in its own units, and a category becomes a measure of its outcome rate."""
         memberships, columns = softmax(self._closeness(people), axis=1), {}
         for name, span in self.encoding.spans("dense").items():
             values, column = memberships @ self.prototypes[:, span.start], self.encoding.columns[name]

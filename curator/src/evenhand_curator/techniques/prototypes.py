@@ -17,6 +17,7 @@ from evenhand_shared.progress import track
 from evenhand_shared.records import Array
 from evenhand_vendor.catalogue import Device
 from evenhand_vendor.descent import Adam, torch_device
+from evenhand_vendor.ridge import best_ridge
 
 _BATCH = 512
 _STEPS_A_CHECK = 20
@@ -27,7 +28,6 @@ _CHECK_SHARE, _MOST_CHECK_ROWS = 0.2, 5_000
 _RATE = 0.003
 _SHARPNESS_PACE = 30.0
 """The common factor of α moves this much faster than the rest, since it may have far to go."""
-_RIDGE = 50.0
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def fit_prototypes(
             loss = prototypes.objective(check, settings, hard=settings.release == "prototype").item()
             return loss, Prototypes(*(tensor.clone() for tensor in vars(prototypes).values()))
 
-    current = _along_the_risk(learn, settings.prototypes)
+    current = _along_the_risk(rows, settings.prototypes)
     (best_loss, best), waited = checked(current), 0
     optimiser = Adam(tensor.requires_grad_() for tensor in vars(current).values())
     batches = np.random.default_rng(seed).integers(len(learn.x), size=(_MOST_CHECKS, _STEPS_A_CHECK, _BATCH))
@@ -115,8 +115,7 @@ def _along_the_risk(rows: Rows, count: int) -> Prototypes:
     x, y = rows.x, rows.y
     mean = x.mean(0)
     centred = x - mean
-    gram = (centred.T @ centred).double() + _RIDGE * torch.eye(len(mean), device=x.device)
-    direction = torch.linalg.solve(gram, (centred.T @ (y - y.mean())).double()).float()
+    direction = x.new_tensor(best_ridge(x.cpu().numpy(), y.cpu().numpy()).coefficients)
     direction /= direction.norm().clamp(min=1e-12)
     position, order = (centred @ direction).sort(stable=True)
     # Both outcomes weigh alike, so that a rare one gets its share of the prototypes.

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.dataset.kinds import categorical, floats, kind_of, typed
+from evenhand_curator.dataset.kinds import as_numbers, categorical, kinds_of, typed
 from evenhand_shared.manifest import Kind
 from evenhand_shared.records import Array, Record, StoredArray
 
@@ -20,10 +20,17 @@ class TypicalRows(Record):
     """By cell and column: a number, or a place in the column's `levels`. NaN is missing."""
 
     @classmethod
+    def of(cls, rows: pd.DataFrame) -> Self:
+        """One cell for each of these rows."""
+        kinds = kinds_of(rows)
+        levels = {name: list(rows[name].array.categories) for name in kinds if kinds[name] == "category"}
+        return cls(kinds=kinds, levels=levels, values=np.column_stack([as_numbers(rows[name]) for name in kinds]))
+
+    @classmethod
     def fit(cls, features: pd.DataFrame, cell: Array, cells: int, min_cell: int) -> Self:
         """The members' mean or most common value, changed where two cells would get the same row."""
-        kinds = {name: kind_of(column) for name, column in features.items()}
-        columns = [_as_numbers(column) for _, column in features.items()]
+        kinds = kinds_of(features)
+        columns = [as_numbers(column) for _, column in features.items()]
         values = np.column_stack(
             [_typical(column, kind, cell, cells) for column, kind in zip(columns, kinds.values(), strict=True)]
         )
@@ -33,8 +40,7 @@ class TypicalRows(Record):
                 others = _variations(row, columns, cell == place, min_cell)
                 values[place] = next((other for other in others if other.tobytes() not in taken), row)
             taken.add(values[place].tobytes())
-        levels = {name: list(features[name].array.categories) for name in kinds if kinds[name] == "category"}
-        return cls(kinds=kinds, levels=levels, values=values)
+        return cls.of(features.iloc[:0]).model_copy(update={"values": values})
 
     def __len__(self) -> int:
         return len(self.values)
@@ -47,12 +53,6 @@ class TypicalRows(Record):
             for (name, kind), values in zip(self.kinds.items(), self.values.T, strict=True)
         }
         return pd.DataFrame({name: column.take(cell) for name, column in columns.items()}, copy=False)
-
-
-def _as_numbers(column: pd.Series) -> Array:
-    if kind_of(column) == "category":
-        return np.where(column.array.codes < 0, np.nan, column.array.codes)
-    return floats(column)
 
 
 def _typical(column: Array, kind: Kind, cell: Array, cells: int) -> Array:

@@ -9,7 +9,7 @@ from evenhand_curator.release.delivery import ERASED
 from evenhand_curator.vault import history
 from evenhand_curator.vault.frames import write_frame
 from evenhand_curator.vault.shelf import BUNDLE_FILE, PERSONAL_TABLES, SANITISER_FILE, SCORES_FILE, Stored
-from evenhand_curator.vault.vault import Vault
+from evenhand_curator.vault.vault import STUDIES_FOLDER, Vault
 
 
 def erase_rows(stored: Stored, source_rows: pd.Index) -> None:
@@ -26,6 +26,11 @@ def erase_rows(stored: Stored, source_rows: pd.Index) -> None:
         for column in kept.select_dtypes("category"):
             kept[column] = kept[column].cat.remove_unused_categories()
         write_frame(stored.path / f"{name}.parquet", kept)
+
+
+def erase_unfinished_studies(vault: Vault) -> None:
+    if (vault.path / STUDIES_FOLDER).exists():
+        shutil.rmtree(vault.path / STUDIES_FOLDER)
 
 
 def erase_expired(vault: Vault) -> list[str]:

@@ -14,7 +14,7 @@ from evenhand_shared.files import replacing
 def write_frame(path: Path, frame: pd.DataFrame, **metadata: str) -> None:
     table = pa.Table.from_pandas(frame, preserve_index=frame.index.name is not None)
     repetitive = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
-    with replacing(path, private=True) as file:
+    with replacing(path, private=True) as [file]:
         table = table.replace_schema_metadata(table.schema.metadata | metadata)
         pq.write_table(table, file, use_dictionary=repetitive, compression="zstd", write_statistics=False)
 

@@ -24,7 +24,13 @@ def held_and_matchable(ledger: Ledger) -> list[str]:
 
 def submissions(ledger: Ledger) -> list[str]:
     """The digests of the different predictions judged on the audit people, across all releases."""
-    return list(dict.fromkeys(entry["predictions"] for entry in ledger.events("audit", "adjustment")))
+    entries = ledger.events("audit", "adjustment")
+    return list(dict.fromkeys(entry["predictions"] for entry in entries))
+
+
+def adjusted(ledger: Ledger) -> set[str]:
+    """The digests of the predictions that `adjust` has written."""
+    return {entry["adjusted"] for entry in ledger.entries if "adjusted" in entry}
 
 
 def expired(ledger: Ledger) -> set[str]:

@@ -58,6 +58,12 @@ class Stored:
     def path(self) -> Path:
         return self.release_path / "batches" / self.batch if self.batch else self.release_path
 
+    @property
+    def date(self) -> str:
+        """When it was first written."""
+        entries = self.vault.ledger.events("release", "batch")
+        return next(entry["time"][:10] for entry in entries if entry.get("batch", entry["release"]) == self.id)
+
     @cached_property
     def record(self) -> ReleaseRecord:
         path = self.release_path / RELEASE_FILE
@@ -94,12 +100,14 @@ class Stored:
 
     def save_scores(self, submission: Submission) -> None:
         """The latest predictions for each true row, kept to answer a citizen's request."""
-        scores = pd.DataFrame({"score": submission.score, "decision": submission.decision})
-        scores = scores.set_axis(pd.Index(submission.rows["source_row"]))[submission.true_rows]
-        write_frame(self.path / SCORES_FILE, scores)
+        write_frame(self.path / SCORES_FILE, submission.by_source_row())
+
+    @property
+    def has_scores(self) -> bool:
+        return (self.path / SCORES_FILE).exists()
 
     def scores(self) -> pd.DataFrame | None:
-        return read_frame(self.path / SCORES_FILE) if (self.path / SCORES_FILE).exists() else None
+        return read_frame(self.path / SCORES_FILE) if self.has_scores else None
 
     def keep_audit(self, files: Mapping[str, bytes]) -> None:
         """Under the number that its ledger entry is about to get."""

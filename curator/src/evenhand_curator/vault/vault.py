@@ -21,6 +21,7 @@ from evenhand_shared.records import VersionedRecord
 
 VAULT_FOLDER = ".curator"
 LOCK_FILE = "lock"
+STUDIES_FOLDER = "studies"
 _LEDGER_FILE = "ledger.jsonl"
 _LONGEST_WAIT = 3600
 
@@ -65,7 +66,12 @@ class Vault:
             with step("Waiting for another curator command to finish"):
                 lock.acquire(timeout=_LONGEST_WAIT)
         try:
-            for leftover in list(vault.path.rglob(f".*{PARTIAL_SUFFIX}")):
+            # A study writes its own folder without the lock, so what is unfinished there may be in use.
+            for leftover in [
+                path
+                for path in vault.path.rglob(f".*{PARTIAL_SUFFIX}")
+                if path.parent.parent != vault.path / STUDIES_FOLDER
+            ]:
                 shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
             yield vault
         finally:

@@ -8,16 +8,42 @@ from typing import TYPE_CHECKING, Any
 from evenhand_shared.lazy import export
 
 if TYPE_CHECKING:
+    from evenhand_curator.workspace.adjustments import adjust as adjust
+    from evenhand_curator.workspace.aids import features as features
     from evenhand_curator.workspace.audits import verify as verify
     from evenhand_curator.workspace.batches import transform as transform
+    from evenhand_curator.workspace.custody import backup as backup
+    from evenhand_curator.workspace.custody import log as log
+    from evenhand_curator.workspace.custody import restore as restore
+    from evenhand_curator.workspace.custody import rotate as rotate
+    from evenhand_curator.workspace.custody import set_passphrase as set_passphrase
     from evenhand_curator.workspace.links import link as link
+    from evenhand_curator.workspace.monitoring import monitor as monitor
     from evenhand_curator.workspace.releases import prepare as prepare
+    from evenhand_curator.workspace.requests import expired as expired
+    from evenhand_curator.workspace.requests import explain as explain
+    from evenhand_curator.workspace.requests import forget as forget
     from evenhand_curator.workspace.setup import init as init
+    from evenhand_curator.workspace.studies import describe as describe
+    from evenhand_curator.workspace.studies import study as study
 
 _MODULES = {
+    "adjust": "adjustments",
+    "backup": "custody",
+    "expired": "requests",
+    "explain": "requests",
+    "describe": "studies",
+    "features": "aids",
+    "forget": "requests",
     "init": "setup",
     "link": "links",
+    "log": "custody",
+    "monitor": "monitoring",
     "prepare": "releases",
+    "restore": "custody",
+    "rotate": "custody",
+    "set_passphrase": "custody",
+    "study": "studies",
     "transform": "batches",
     "verify": "audits",
 }

@@ -8,10 +8,12 @@ from typing import Any
 
 from evenhand_curator.auditing.result import Audit
 from evenhand_curator.choices import LanguageCode
+from evenhand_curator.dataset.keyed import Secret
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.release.verification import audit_of
 from evenhand_curator.report.files import AUDIT_ENVELOPE, audit_files
 from evenhand_curator.settings_file import read_settings_if_any
+from evenhand_curator.vault import history
 from evenhand_curator.vault.shelf import Stored, stored_for
 from evenhand_curator.workspace.folder import read_predictions_file, working_in
 from evenhand_shared.envelope import seal
@@ -44,6 +46,10 @@ def verify(
             )
         release = stored.load_release()
         submission = Submission.of(table, release)
+        if submission.digest in history.adjusted(vault.ledger):
+            from evenhand_curator.service.adjustment import judged_half
+
+            release = judged_half(release, Secret(vault.secret_key))
         audit = audit_of(release, submission, also_by)
         stored.save_scores(submission)
         details = {"predictions": submission.digest, "submission": audit.assessment.bar.submission}

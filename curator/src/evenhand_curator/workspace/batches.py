@@ -13,8 +13,8 @@ from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import history
 from evenhand_curator.vault.shelf import Stored, everything_stored, release_named
 from evenhand_curator.workspace.folder import working_in
-from evenhand_curator.workspace.transport import for_transport, recipients_from
 from evenhand_shared.bundle import pack
+from evenhand_shared.encryption import for_transport, recipients_from
 from evenhand_shared.files import write_files
 
 BATCH_FILE = "batch.parquet"

@@ -14,9 +14,10 @@ from evenhand_curator.settings import About, Source
 from evenhand_curator.settings_file import read_settings
 from evenhand_curator.vault.vault import Vault
 from evenhand_curator.workspace.audits import Audited, verify
-from evenhand_curator.workspace.releases import Written, prepare
+from evenhand_curator.workspace.folder import Written
+from evenhand_curator.workspace.releases import prepare
 from evenhand_curator.workspace.setup import set_up
-from evenhand_shared.bundle import read_bundle
+from evenhand_shared.bundle import unpack
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import write_file, write_files
 from evenhand_shared.predictions import predictions_csv
@@ -72,7 +73,7 @@ def demo(folder: Path, rows: int, *, raw: bool = False, language: LanguageCode =
 def _round(folder: Path, technique: str, out: Path) -> Round:
     # The demo's vendor lives in this process, so it holds no earlier demo's bundle and pins no key.
     release = prepare(folder, out=out, technique=technique, supersede=technique == "none")
-    bundle = read_bundle(out / "bundle.parquet", Vault(folder).keyring)
+    bundle = unpack(release.files[0].read_bytes(), Vault(folder).keyring, str(release.files[0]))
     trained = evenhand_vendor.train(bundle)
     trained.save(out / "model")
     write_file(out / "predictions.csv", predictions_csv(trained.predict(bundle)))

@@ -2,18 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from evenhand_curator.dataset.keyed import Secret
+from evenhand_curator.dataset.people import person_column
 from evenhand_curator.dataset.reader import read_table
+from evenhand_curator.dataset.register import person_tokens
 from evenhand_curator.dataset.table import Table
 from evenhand_curator.release.submission import PREDICTION_COLUMNS
 from evenhand_curator.settings import Settings, Source
 from evenhand_curator.vault.erasure import erase_expired
+from evenhand_curator.vault.sides import load_forgotten
 from evenhand_curator.vault.vault import Vault
+from evenhand_shared.errors import BadInput
 from evenhand_shared.limits import PREDICTION_LIMITS
 from evenhand_shared.progress import notice
 
-PUBLIC_KEY_FILE = "curator.pub"
+
+@dataclass(frozen=True)
+class Written:
+    report: dict[str, Any]
+    files: list[Path]
 
 
 @contextmanager
@@ -33,8 +46,18 @@ def read_source(path: Path, expected: Sequence[str], source: Source) -> Table:
     return read_table(path, expected, decimal=source.decimal, sheet=source.sheet)
 
 
-def read_register_file(folder: Path | str, settings: Settings) -> Table:
-    return read_source(Path(folder, settings.source.path), settings.roles.columns, settings.source)
+def read_register_file(vault: Vault, settings: Settings) -> Table:
+    """The register, without the people who have been forgotten."""
+    table = read_source(vault.path.parent / settings.source.path, settings.roles.columns, settings.source)
+    if not len(forgotten := load_forgotten(vault)):
+        return table
+    if not settings.roles.person:
+        raise BadInput("People have been forgotten here, so `person` must stay in curator.toml to keep them out.")
+    tokens = person_tokens(person_column(table, settings.roles.person), Secret(vault.secret_key))[:, 0]
+    if not (gone := np.isin(tokens, forgotten)).any():
+        return table
+    notice(f"{table.source} still holds people who have been forgotten. They are left out; remove them from it too.")
+    return table.rows(~gone)
 
 
 def read_predictions_file(path: Path | str) -> Table:

@@ -2,43 +2,29 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from evenhand_curator.dataset.keyed import Secret
 from evenhand_curator.dataset.kinds import kinds_of
-from evenhand_curator.dataset.people import person_column
-from evenhand_curator.dataset.register import person_tokens
-from evenhand_curator.dataset.table import Table
 from evenhand_curator.release.preparation import Draft, History
 from evenhand_curator.release.prepared import Prepared
-from evenhand_curator.settings import Settings
 from evenhand_curator.settings_file import read_settings
 from evenhand_curator.vault import history
 from evenhand_curator.vault.shelf import BUNDLE_FILE, RELEASE_FILE, SANITISER_FILE, ReleaseRecord, Stored
-from evenhand_curator.vault.sides import load_forgotten, load_split, save_split
-from evenhand_curator.vault.vault import Vault
-from evenhand_curator.workspace.folder import read_register_file, working_in
-from evenhand_curator.workspace.transport import for_transport, recipients_from
+from evenhand_curator.vault.sides import load_split, save_split
+from evenhand_curator.workspace.folder import Written, read_register_file, working_in
 from evenhand_shared.bundle import RESERVED_COLUMNS, pack
+from evenhand_shared.encryption import for_transport, recipients_from
 from evenhand_shared.envelope import sha256
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import read_bytes, write_files
 from evenhand_shared.manifest import Manifest
-from evenhand_shared.progress import notice, step
+from evenhand_shared.progress import step
 from evenhand_shared.records import json_bytes
 
 REPORT_PAGE, REPORT_JSON = "report.html", "report.json"
-
-
-@dataclass(frozen=True)
-class Written:
-    report: dict[str, Any]
-    files: list[Path]
 
 
 def prepare(
@@ -63,7 +49,7 @@ def prepare(
             era=history.era(vault.ledger),
         )
         draft = Draft.of(
-            remembered(vault, read_register_file(folder, settings), settings),
+            read_register_file(vault, settings),
             settings,
             Secret(vault.secret_key),
             past,
@@ -88,19 +74,6 @@ def prepare(
         reports = {name: read_bytes(stored.path / name) for name in (REPORT_PAGE, REPORT_JSON)}
         bundle = for_transport(BUNDLE_FILE, read_bytes(stored.path / BUNDLE_FILE), recipients)
         return Written(json.loads(reports[REPORT_JSON]), write_files(Path(out or folder), bundle | reports))
-
-
-def remembered(vault: Vault, table: Table, settings: Settings) -> Table:
-    """The table without the people who have been forgotten."""
-    if not len(forgotten := load_forgotten(vault)):
-        return table
-    if not settings.roles.person:
-        raise BadInput("People have been forgotten here, so `person` must stay in curator.toml to keep them out.")
-    tokens = person_tokens(person_column(table, settings.roles.person), Secret(vault.secret_key))[:, 0]
-    if not (gone := np.isin(tokens, forgotten)).any():
-        return table
-    notice(f"{table.source} still holds people who have been forgotten. They are left out; remove them from it too.")
-    return table.rows(~gone)
 
 
 def _keep(stored: Stored, prepared: Prepared) -> None:

@@ -9,13 +9,14 @@ from typing import Any
 
 from evenhand_curator.choices import DecimalMark
 from evenhand_curator.dataset.proposal import propose_settings
+from evenhand_curator.passphrases import PASSPHRASE, ask_passphrase
 from evenhand_curator.settings import Roles, Settings, Source
 from evenhand_curator.settings_file import SETTINGS_FILE, settings_as_toml
-from evenhand_curator.vault.private_key import PASSPHRASE, ask_passphrase
 from evenhand_curator.vault.vault import VAULT_FOLDER, Vault
-from evenhand_curator.workspace.folder import PUBLIC_KEY_FILE, read_source
+from evenhand_curator.workspace.folder import read_source
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import write_files
+from evenhand_shared.keys import PUBLIC_KEY_FILE
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,121 @@
+"""The commands of daily use: transform, adjust, explain and forget."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from evenhand_curator import workspace
+from evenhand_curator.choices import Goal
+from evenhand_curator.cli import options
+from evenhand_curator.cli.options import HERE
+from evenhand_curator.cli.summaries import bullets, finish_audit, with_files, wrote
+from evenhand_shared.errors import BadInput, quoted
+from evenhand_shared.terminal import AsJson, OutFolder, command, finish
+
+commands = Typer()
+
+_USE_ADJUSTED = "adjust each batch's predictions with this command too. Never send adjusted.csv to the vendor"
+_AFTER_ADJUST = {"pass": _USE_ADJUSTED, "inconclusive": _USE_ADJUSTED, "fail": "do not use the model"}
+
+
+@commands.command(epilog="Example: curator transform this_week.xlsx")
+def transform(
+    new: Annotated[Path, Argument(help="New people, with the register's columns. No outcome is needed.")],
+    release: options.ReleaseOption = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    encrypt_to: options.EncryptTo = None,
+    out: OutFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Sanitise new people as a release's were, and write a signed batch for the vendor to score."""
+    with command(as_json):
+        done = workspace.transform(
+            HERE, new, release=release, out=out, decimal=decimal, sheet=sheet, encrypt_to=encrypt_to or ()
+        )
+    batch = done.batch
+    warnings = [
+        *(
+            f"{name}: {found['rows']:,} rows hold values that the register never had ({quoted(found['values'])})."
+            for name, found in batch.unseen.items()
+        ),
+        *(
+            f"{name} has drifted: {shift:.0%} of people differ from the register."
+            for name, shift in batch.drift.items()
+        ),
+    ]
+    summary = {"batch": batch.id, "release": batch.release, "rows": len(batch.people)}
+    lines = [
+        f"Batch {batch.id} holds {len(batch.people):,} people, for release {batch.release}.",
+        bullets(warnings),
+        wrote(done.files),
+    ]
+    finish(
+        as_json,
+        with_files(summary | {"unseen": batch.unseen, "drift": batch.drift}, done.files),
+        "\n".join(filter(None, lines)),
+        f"send {done.files[0]} to the vendor for `vendor predict`, then run `curator link predictions.csv`",
+    )
+
+
+@commands.command(epilog="Example: curator adjust predictions.csv --goal equal-opportunity")
+def adjust(
+    predictions: Annotated[Path, Argument(help="The vendor's predictions, for the audit rows or for a batch.")],
+    goal: Annotated[Goal, Option(help="Equal misses and false alarms, or equal misses only.")] = "equalised-odds",
+    language: options.LanguageOption = None,
+    out: OutFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """The last resort for a model that fails: give each group its own threshold.
+
+    Thresholds are fitted on half of the audit people and judged on the rest. A batch's predictions get the
+    thresholds that were last fitted.
+    """
+    with command(as_json):
+        done = workspace.adjust(HERE, predictions, goal=goal, out=out, language=language)
+        figures = done.audited.audit.to_dict(done.audited.language) if done.audited else {}
+    if done.audited:
+        finish_audit(as_json, figures, [*done.audited.files, done.file], _AFTER_ADJUST)
+    finish(as_json, with_files({}, [done.file]), wrote([done.file]), f"curator link {done.file}")
+
+
+@commands.command(epilog="Example: curator explain S0000042 --language da")
+def explain(
+    person: Annotated[str, Argument(help="Their value in the person column.")],
+    language: options.LanguageOption = None,
+    out: OutFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Write a page for one citizen: what was held and sent about them, their score, and how to contest it."""
+    with command(as_json):
+        done = workspace.explain(HERE, person, out=out, language=language)
+    score = done.explanation["risk_score"]
+    finish(
+        as_json,
+        with_files(done.explanation, done.files),
+        f"{person} {'has no score' if score is None else f'has the risk score {score}'}. {wrote(done.files)}",
+        f"check who is asking, then give them {done.files[0]}",
+    )
+
+
+@commands.command(epilog="Example: curator forget S0000042")
+def forget(
+    person: Annotated[str | None, Argument(help="Their value in the person column.")] = None,
+    expired: Annotated[bool, Option("--expired", help="Erase and list expired releases instead.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase a person from .curator for good, and list what the vendor must delete."""
+    with command(as_json):
+        if (person is None) != expired:
+            raise BadInput("Name one person, or give --expired.")
+        deliveries = workspace.expired(HERE) if person is None else workspace.forget(HERE, person)
+    listed = bullets(f"{one['kind']} {one['id']} of {one['date']} (release {one['release']})" for one in deliveries)
+    finish(
+        as_json,
+        {"vendor_must_delete": deliveries},
+        f"Erased from .curator. Tell the vendor to delete:\n{listed}" if deliveries else "No release has expired.",
+        "also clear your own copies: the register, bundles, batches, linked files, explanations and backups"
+        if deliveries
+        else "set `expires` in curator.toml before the next `curator prepare`",
+    )

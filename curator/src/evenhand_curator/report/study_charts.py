@@ -1,0 +1,112 @@
+"""The charts of a study and of a description."""
+
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from evenhand_curator.auditing.figures import Figures
+from evenhand_curator.certificate.concealment import CONCEALED_AUC
+from evenhand_curator.language import Language
+from evenhand_curator.report.drawing import BAND, GREY, INK, canvas, number_ticks, series_style, short
+from evenhand_curator.report.ratio_chart import Line, ratio_chart
+from evenhand_curator.report.words import SHORT_RATE_NAMES
+
+
+def cells_ratio_chart(
+    cells: dict[str, Figures], before: dict[str, Figures] | None, description: str, _: Language
+) -> Markup:
+    """A line for each cell and rate, for the largest group that is compared with the reference."""
+    first = next(iter(cells.values()))
+    group = compared_group(first)
+    lines = []
+    for rate in ("fnr", "fpr") if first["criterion"] == "error-rates" else ("selection",):
+        lines.append(Line(_(SHORT_RATE_NAMES[rate])))
+        for name, cell in cells.items():
+            earlier = before[name]["groups"][group]["ratios"][rate] if before else None
+            lines.append(Line(name, cell["groups"][group]["ratios"][rate], earlier))
+    return ratio_chart(lines, first["band"], first["reference"], description, _)
+
+
+def compared_group(cell: Figures) -> str:
+    others = [name for name in cell["groups"] if name != cell["reference"]]
+    return max(others, key=lambda name: cell["groups"][name]["n"] or 0)
+
+
+def trade_off_chart(points: dict[str, tuple[Any, Any]], description: str, _: Language) -> Markup:
+    """Each point is (adversary's AUC, model's AUC)."""
+    with canvas(3.9, description) as drawn:
+        axes = drawn.figure.subplots(
+            subplot_kw={"xlabel": _("Attacker's AUC"), "ylabel": _("Model's AUC"), "xlim": (0.44, 1.03)}
+        )
+        axes.axvspan(0.44, CONCEALED_AUC, color=BAND)
+        marks = {
+            name: axes.plot(
+                *point,
+                linestyle="",
+                marker=marker,
+                markersize=8,
+                color=series_style(place)["color"],
+                fillstyle="none",
+                markeredgewidth=1.6,
+            )[0]
+            for place, ((name, point), marker) in enumerate(zip(points.items(), "osD^v<>p*h", strict=False))
+            if None not in point
+        }
+        axes.margins(y=0.2)
+        number_ticks(axes, _, x="g", y=".3f")
+        drawn.legend(list(marks.values()), list(marks), columns=4)
+    return drawn.svg
+
+
+def di_chart(levels: list[Figures], description: str, _: Language) -> Markup:
+    with canvas(3.0, description) as drawn:
+        axes = drawn.figure.subplots(subplot_kw={"xlabel": _("Repair level"), "ylabel": "AUC"})
+        series = {_("Model's AUC"): "auc", _("Attacker's AUC"): "adversary_auc"}
+        lines = [
+            axes.plot(
+                [one["level"] for one in levels], np.array([one[key] for one in levels], float), **series_style(place)
+            )[0]
+            for place, key in enumerate(series.values())
+        ]
+        number_ticks(axes, _, y=".2f")
+        drawn.legend(lines, list(series))
+    return drawn.svg
+
+
+def bar_chart(values: dict[str, float], label: str, description: str, _: Language) -> Markup:
+    with canvas(0.8 + 0.25 * len(values), description) as drawn:
+        axes = drawn.figure.subplots(subplot_kw={"xlabel": label})
+        axes.barh(
+            range(len(values)),
+            list(values.values()),
+            color=series_style(0)["color"],
+            tick_label=[short(name) for name in values],
+        )
+        axes.axvline(0, color=INK, linewidth=0.8)
+        axes.invert_yaxis()
+        axes.locator_params(axis="x", nbins=5)
+        number_ticks(axes, _, x=".2g", y=None)
+    return drawn.svg
+
+
+def distribution_chart(distribution: Figures, description: str, _: Language) -> Markup:
+    labels, groups = distribution["labels"], distribution["shares"]
+    with canvas(1.3 + 0.23 * len(labels), description) as drawn:
+        panels = drawn.figure.subplots(1, 2, sharex=True, sharey=True)
+        ordered = {} if distribution["kind"] != "category" else {"linestyle": ""}
+        titles = {"positive": _("Had the outcome"), "negative": _("Did not have it")}
+        for axes, (outcome, title) in zip(panels, titles.items(), strict=True):
+            lines = [
+                axes.plot(own[outcome], range(len(labels)), **series_style(place) | ordered)[0]
+                for place, own in enumerate(groups.values())
+            ]
+            axes.set_title(title)
+            axes.grid(axis="y", color=GREY, alpha=0.2)
+            axes.locator_params(axis="x", nbins=3)
+            number_ticks(axes, _, x=".0%", y=None)
+        panels[0].set_xlim(left=0)
+        panels[0].set_yticks(range(len(labels)), [short(label) for label in labels])
+        panels[0].set_ylim(len(labels) - 0.5, -0.5)
+        drawn.legend(lines, list(groups))
+    return drawn.svg

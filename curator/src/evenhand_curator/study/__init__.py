@@ -1,0 +1,1 @@
+"""Comparing techniques and models by cross-validation, and getting to know the data."""

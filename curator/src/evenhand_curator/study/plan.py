@@ -1,0 +1,110 @@
+"""What a study will fit, as tasks that can run anywhere and in any order."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from pydantic import Field, ValidationInfo, field_validator
+
+from evenhand_curator.choices import TECHNIQUES
+from evenhand_curator.dataset.keyed import Secret
+from evenhand_curator.dataset.people import People
+from evenhand_curator.settings import DiSettings, LfrSettings
+from evenhand_curator.techniques.base import Setup
+from evenhand_shared.errors import BadInput, quoted
+from evenhand_shared.records import Array, Record
+from evenhand_vendor.catalogue import DEFAULT_MODEL, MODELS, Preset
+
+BASELINE = "none"
+AIR_TECHNIQUES = ["none", "drop", "swap", "di", "lfr"]
+DI_LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_AIR_LFR = LfrSettings(prototypes=5, reconstruction=0.01, prediction=1, fairness=50, release="soft", columns="numeric")
+
+
+@dataclass(frozen=True)
+class Task:
+    """One technique, fitted once inside one fold, and every model trained on its release."""
+
+    technique: str
+    repeat: int
+    fold: int
+    models: tuple[str, ...]
+    di_level: float | None = None
+
+    @property
+    def name(self) -> str:
+        level = "" if self.di_level is None else f"{self.di_level:g}"
+        return "-".join([f"{self.technique}{level}", str(self.repeat), str(self.fold), *self.models])
+
+
+class Plan(Record):
+    techniques: list[str] = Field(list(TECHNIQUES), min_length=1)
+    models: list[str] = Field(list(MODELS), min_length=1)
+    folds: int = Field(5, ge=2, le=20)
+    repeats: int = Field(10, ge=1, le=100)
+    preset: Preset = "default"
+    all_rows: bool = False
+
+    @field_validator("techniques", "models")
+    @classmethod
+    def _are_known(cls, names: list[str], info: ValidationInfo) -> list[str]:
+        known = TECHNIQUES if info.field_name == "techniques" else MODELS
+        if unknown := [name for name in names if name not in known]:
+            raise ValueError(f"{quoted(unknown)} is not among {', '.join(known)}")
+        return [name for name in known if name in names]
+
+    @property
+    def main_model(self) -> str:
+        """The one that stands for all where only one is shown."""
+        return DEFAULT_MODEL if DEFAULT_MODEL in self.models else self.models[0]
+
+    def tasks(self) -> list[Task]:
+        folds = range(self.folds)
+        grid = [
+            Task(technique, repeat, fold, tuple(self.models))
+            for repeat in range(self.repeats)
+            for fold in folds
+            for technique in self.techniques
+        ]
+        levels = DI_LEVELS if "di" in self.techniques else ()
+        return grid + [Task("di", 0, fold, (self.main_model,), level) for level in levels for fold in folds]
+
+
+@dataclass(frozen=True)
+class Material:
+    """All that a worker needs. It holds a secret of its own, not the curator's."""
+
+    people: People
+    outcome: Array
+    folds: Array
+    """By repeat and row."""
+    setup: Setup
+    preset: Preset
+
+    @classmethod
+    def of(cls, people: People, outcome: Array, setup: Setup, plan: Plan) -> Self:
+        if people.headcount(outcome, 2).min() < 4 * plan.folds:
+            raise BadInput(
+                f"{plan.folds} folds need at least {4 * plan.folds} people with each outcome. Use fewer folds."
+            )
+        secret = Secret(people.secret.digest("study"))
+        people = replace(people, tokens=people.secret.scramble("study", people.tokens), secret=secret)
+        if plan.preset == "air":
+            setup = replace(setup, techniques=setup.techniques.model_copy(update={"lfr": _AIR_LFR}))
+        folds = [dealt(people, outcome, plan.folds, f"fold {setup.seed} {repeat}") for repeat in range(plan.repeats)]
+        return cls(people, outcome, np.array(folds, np.int8), setup, plan.preset)
+
+    def setup_for(self, task: Task) -> Setup:
+        if task.di_level is None:
+            return self.setup
+        return replace(
+            self.setup, techniques=self.setup.techniques.model_copy(update={"di": DiSettings(level=task.di_level)})
+        )
+
+
+def dealt(people: People, outcome: Array, folds: int, purpose: str) -> Array:
+    """Each row's fold. Whole people are dealt out in turn within each outcome and group."""
+    first_rows = np.unique(people.person, return_index=True)[1]
+    had_outcome = np.bincount(people.person, outcome) > 0
+    order = np.lexsort((people.draw(purpose)[first_rows], people.group[first_rows], had_outcome))
+    return (np.argsort(order) % folds)[people.person]

@@ -1,0 +1,42 @@
+"""`features` in a folder: the AIR features from raw files, under the scheme that the folder already has."""
+
+from pathlib import Path
+from typing import Any
+
+from evenhand_curator.air.features import AidScheme
+from evenhand_curator.air.raw import RawColumns, air_features
+from evenhand_curator.dataset.reader import read_table
+from evenhand_curator.report.spreadsheet import spreadsheet
+from evenhand_curator.settings_file import read_settings_if_any
+from evenhand_curator.workspace.folder import Written
+from evenhand_shared.errors import BadInput
+from evenhand_shared.files import read_bytes, write_file
+from evenhand_shared.progress import step
+
+_SCHEME_FILE, _FEATURES_FILE = "aids.json", "features.csv"
+
+
+def features(
+    folder: Path | str, loans: Path | str, screenings: Path | str, *, out: Path | str | None = None, **names: Any
+) -> Written:
+    """`names` are the fields of `RawColumns`."""
+    columns, kept, path = RawColumns(**names), Path(folder, _SCHEME_FILE), Path(out or folder, _FEATURES_FILE)
+    if (settings := read_settings_if_any(folder)) and Path(folder, settings.source.path).resolve() == path.resolve():
+        raise BadInput(f"{path} is this folder's register, and would be overwritten. Write elsewhere with --out.")
+    earlier = AidScheme.from_json(read_bytes(kept), str(kept)) if kept.exists() else None
+    log, visits = (
+        read_table(loans, [columns.person, columns.code]),
+        read_table(screenings, [columns.person, columns.date]),
+    )
+    with step("Making the features"):
+        register, scheme = air_features(log, visits, columns, earlier)
+        write_file(path, spreadsheet(register, ".csv"), private=True)
+    if earlier is None:
+        write_file(kept, scheme.to_json())
+    report = {
+        "rows": len(register),
+        "aids": len(scheme.aids),
+        "clusters": len(scheme.modes),
+        "reused": earlier is not None,
+    }
+    return Written(report, [path] if earlier else [path, kept])

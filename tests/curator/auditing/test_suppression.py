@@ -1,0 +1,93 @@
+"""No written report shows a small count, or lets a reader work one out."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+
+from evenhand_curator import audit
+from evenhand_curator.auditing.figures import figures
+from evenhand_curator.auditing.suppression import mask_for
+from tests.registers import from_counts
+
+CELLS = ("tp", "fn", "fp", "tn")
+counts = st.one_of(st.integers(0, 7), st.integers(0, 60), st.integers(300, 900))
+tables = st.lists(st.tuples(counts, counts, counts, counts).filter(any), min_size=2, max_size=4).map(np.array)
+
+
+def audited(cells, **options):
+    table = from_counts(**{f"G{place}": own for place, own in enumerate(cells)})
+    return audit(table, outcome="fell", positive=1, protected="gender", decision="flagged", **options)
+
+
+def shown_for(cells):
+    assessment = audited(cells).assessment
+    return figures(assessment, mask_for([assessment.tally], 5))
+
+
+def reach(cells, shown, target):
+    """The least and most that the sum `target` can be, for a reader who also knows each cell's total."""
+    places = np.eye(cells.size).reshape(*cells.shape, -1)
+    known = [places.sum(axis=(0, 1))] + ([] if shown["accuracy"] is None else list(places.sum(axis=0)))
+    for own, group in zip(places, shown["groups"].values(), strict=True):
+        known += [own[place] for place, cell in enumerate(CELLS) if group[cell] is not None]
+        known += [own.sum(axis=0)] * (group["n"] is not None)
+    known = np.array(known[shown["rows"] is None :] or [np.zeros(cells.size)])
+    ends = [linprog(sign * target.ravel(), A_eq=known, b_eq=known @ cells.ravel()) for sign in (1, -1)]
+    return ends[0].fun, np.inf if ends[1].fun is None else -ends[1].fun
+
+
+@given(tables)
+def test_small_counts_cannot_be_solved_for(cells):
+    if not cells[:, :2].any() or not cells[:, 2:].any():
+        return
+    shown = shown_for(cells)
+    for group in range(len(cells)):
+        for part in ([0], [1], [2], [3], [0, 1], [2, 3], [0, 1, 2, 3]):
+            if 0 < cells[group, part].sum() < 5:
+                target = np.zeros(cells.shape)
+                target[group, part] = 1
+                least, most = reach(cells, shown, target)
+                assert most - least >= 1
+
+
+def test_rates_made_from_hidden_counts_are_hidden_and_the_rest_is_shown():
+    women = shown_for([(40, 3, 30, 70), (40, 20, 30, 70)])["groups"]["G0"]
+    assert [women[cell] for cell in CELLS] == [None, None, 30, 70]
+    assert {rate for rate, estimate in women["rates"].items() if estimate["value"] is not None} == {"fpr", "tnr"}
+    assert women["ratios"]["fnr"]["value"] is women["ratios"]["fnr"]["low"] is None
+
+
+def test_a_tiny_group_costs_a_large_one_its_counts_but_not_its_rates():
+    def published(moved):
+        large = (1400, 600 - moved, 1000, 3000)
+        return audited([(1500, 700, 1100, 3300), large, (0, moved, 0, 0)]).published()
+
+    one, three = published(1), published(3)
+    assert one["groups"]["G1"]["approximate"] and one["groups"]["G1"]["ratios"]["fnr"]["value"] == pytest.approx(
+        0.943, abs=1e-3
+    )
+    assert one == three
+
+
+def test_people_are_counted_and_not_rows():
+    table = from_counts(F=(40, 8, 30, 70), M=(40, 20, 30, 70)).assign(person=lambda own: own.index)
+    table.loc[40:47, "person"] = 40
+    result = audit(table, outcome="fell", positive=1, protected="gender", decision="flagged", person="person")
+    assert result.published()["groups"]["F"]["fn"] is None
+    assert result.to_dict()["groups"]["F"]["fn"] == 8
+
+
+@pytest.mark.parametrize("threshold", [0.5, 0.42])
+@pytest.mark.parametrize("seed", range(3))
+def test_curves_step_by_no_small_count(seed, threshold):
+    table = from_counts(F=(50, 0, 0, 90), M=(70, 0, 0, 60))
+    table["score"] = np.random.default_rng(seed).beta(2 + table["fell"], 3 - table["fell"])
+    shown = audit(table, outcome="fell", positive=1, protected="gender", score="score", threshold=threshold).published()
+    for name, curve in shown["scores"].items():
+        for side, flagged in (("positives", "tp"), ("negatives", "fp")):
+            steps = np.array([point[side] for point in curve["bins"]])
+            assert len(steps) > 2 and not ((steps > 0) & (steps < 5)).any()
+            assert shown["groups"][name][flagged] in steps[::-1].cumsum()
+    assert len(shown["scores"]) == 2

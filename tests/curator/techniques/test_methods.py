@@ -1,0 +1,176 @@
+"""What each technique promises, with a control that shows the bias was there before."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+import evenhand_vendor
+from evenhand_curator.dataset.keyed import Secret
+from evenhand_curator.dataset.kinds import kinds_of
+from evenhand_curator.dataset.people import People
+from evenhand_curator.dataset.spelling import as_categories
+from evenhand_curator.settings import Policy, TechniqueSettings
+from evenhand_curator.techniques.base import Setup
+from evenhand_curator.techniques.sanitiser import Sanitiser
+from tests.registers import SECRET, as_people, make_register
+
+PEOPLE, OUTCOME = as_people(make_register(24_000))
+KNOWN = np.arange(len(PEOPLE)) < 14_000
+
+
+def people(gender, **columns):
+    group, secret = as_categories(pd.Series(list(gender))), Secret(SECRET)
+    tokens = secret.scramble("rows", np.column_stack([np.arange(len(group))] * 2))
+    features = pd.DataFrame(columns).apply(lambda column: as_categories(column) if column.dtype == "str" else column)
+    return People(features, pd.DataFrame({"gender": group}), group.codes, list(group.categories), tokens, secret)
+
+
+def fit(name, rows=PEOPLE[KNOWN], outcome=OUTCOME[KNOWN], criterion="error-rates", **own):
+    setup = Setup(Policy(criterion=criterion), TechniqueSettings.model_validate({name: own} if own else {}))
+    return Sanitiser.fit(name, rows, np.resize(outcome, len(rows)), setup)
+
+
+def auc_on_new_people(features, target, among=True):
+    model = evenhand_vendor.fit(features[KNOWN & among], target[KNOWN & among])
+    return roc_auc_score(target[~KNOWN & among], model.score(features[~KNOWN & among]))
+
+
+def test_di_moves_both_groups_to_the_median():
+    six = people("FFFMMM", x=[1, 2, 3, 11, 12, 13])
+    repair = fit("di", six, [0, 1])
+    assert list(repair.apply(six)["x"]) == [6, 7, 8, 6, 7, 8]
+    assert list(repair.apply(six[np.array([1])])["x"]) == [7]
+    assert list(fit("di", six, [0, 1], level=0).apply(six)["x"]) == [1, 2, 3, 11, 12, 13]
+
+
+def test_di_takes_the_median_of_three_groups_and_not_the_mean():
+    three = people("AABBCC", x=[1.0, 2, 3, 4, 101, 102])
+    assert list(fit("di", three, [0, 1]).apply(three)["x"]) == [3, 4] * 3
+
+
+def test_di_keeps_types_and_valid_categories_and_moves_few():
+    released = fit("di").apply(PEOPLE)
+    assert kinds_of(released) == kinds_of(PEOPLE.features)
+    assert set(released["aid"].dropna()) == {"cane", "walker", "alarm"}
+    shares = pd.crosstab(released["aid"].astype(str).fillna("missing"), PEOPLE.group, normalize="columns")
+    assert (shares[0] - shares[1]).abs().max() < 0.025
+    # The groups are 0.4 apart in canes, so a fifth of each must move.
+    assert (released["aid"].cat.codes != PEOPLE.features["aid"].cat.codes).mean() == pytest.approx(0.2, abs=0.02)
+
+
+def test_di_repairs_missingness_too():
+    gappy = replace(
+        PEOPLE,
+        features=PEOPLE.features.assign(
+            age=PEOPLE.features["age"].mask((PEOPLE.group == 0) & (PEOPLE.draw("gap") < 0.4))
+        ),
+    )
+    missing = fit("di", gappy, OUTCOME).apply(gappy)["age"].isna().groupby(PEOPLE.group).mean()
+    assert list(missing) == pytest.approx([0.2, 0.2], abs=0.02)
+
+
+def test_di_keeps_a_derived_column_in_step():
+    banded = people(np.where(PEOPLE.group, "M", "F"), age=PEOPLE.features["age"] + 6 * PEOPLE.group)
+    banded.features["band"] = as_categories(banded.features["age"] // 10)
+    released = fit("di", banded, OUTCOME).apply(banded)
+    assert (released["band"].astype(int) == released["age"] // 10).all()
+
+
+def test_reweigh_gives_the_published_weights():
+    rows, outcome = people("FFFFMMMMXXXX", x=range(12)), np.array([1, 0, 0, 0, 1, 1, 1, 0, 1, 1, 0, 0])
+    assert fit("reweigh", rows, outcome).technique.weights[:3, ::-1] == pytest.approx(
+        np.array([[2, 2 / 3], [2 / 3, 2], [1, 1]])
+    )
+
+
+def test_reweigh_makes_the_outcome_equally_common():
+    def gap(rows):
+        return np.ptp(pd.Series(OUTCOME[rows]).groupby(PEOPLE.group[rows]).mean())
+
+    assert gap(np.arange(len(PEOPLE))) > 0.15
+    assert gap(fit("reweigh", PEOPLE, OUTCOME).release(PEOPLE, OUTCOME).origin) < 0.02
+
+
+def test_swap_releases_every_row_once_for_each_group():
+    released = fit("swap").release(PEOPLE[:50])
+    assert (released.features.groupby(released.origin)["gender"].agg(lambda own: "".join(sorted(own))) == "FM").all()
+    assert list(released.features["gender"][released.twin == 0]) == list(PEOPLE.protected["gender"][:50])
+
+
+def test_erase_leaves_nothing_for_a_linear_model():
+    def linear_auc(features):
+        matrix = features[["age", "height", "frailty"]].astype(float).fillna(0)
+        return roc_auc_score(
+            PEOPLE.group[~KNOWN],
+            LogisticRegression().fit(matrix[KNOWN], PEOPLE.group[KNOWN]).decision_function(matrix[~KNOWN]),
+        )
+
+    assert linear_auc(PEOPLE.features) > 0.8
+    assert linear_auc(fit("erase", criterion="parity").apply(PEOPLE)) < 0.52
+
+
+@pytest.mark.parametrize(
+    ("name", "own", "least_auc"), [("lfr", {}, 0.77), ("optimized", {}, 0.78), ("lfr", {"balance": "blind"}, 0.6)]
+)
+def test_balanced_cells_hide_the_group_within_each_outcome(name, own, least_auc):
+    released = fit(name, **own).apply(PEOPLE)
+    for outcome in (0, 1):
+        assert auc_on_new_people(PEOPLE.features, PEOPLE.group, outcome == OUTCOME) > 0.8
+        assert auc_on_new_people(released, PEOPLE.group, outcome == OUTCOME) < 0.535
+    assert auc_on_new_people(released, OUTCOME) > least_auc
+
+
+@pytest.mark.parametrize("name", ["lfr", "optimized"])
+def test_under_parity_balanced_cells_hide_the_group_overall(name):
+    assert auc_on_new_people(fit(name).apply(PEOPLE), PEOPLE.group) > 0.54
+    assert auc_on_new_people(fit(name, criterion="parity").apply(PEOPLE), PEOPLE.group) < 0.52
+
+
+def test_lfr_keeps_its_prototypes_alive():
+    assert (np.bincount(fit("lfr").technique.nearest(PEOPLE), minlength=16) > 100).sum() >= 14
+
+
+def test_lfr_tells_two_clear_clusters_apart():
+    random = np.random.default_rng(0)
+    outcome = random.integers(0, 2, 400)
+    rows = people(random.choice(["F", "M"], 400), x=random.normal(8 * outcome), z=random.normal(size=400))
+    released = fit("lfr", rows, outcome).apply(rows)
+    assert ((evenhand_vendor.fit(released, outcome).score(released) >= 0.5) == outcome).mean() > 0.97
+
+
+def test_cells_get_different_rows_even_where_their_modes_are_equal():
+    random = np.random.default_rng(0)
+    items = random.random((6000, 12)) < 0.15
+    outcome = random.random(6000) < 0.05 + 0.2 * items.sum(axis=1).clip(0, 4)
+    rows = people(
+        random.choice(["F", "M"], 6000), **{f"aid{place}": column.astype(int) for place, column in enumerate(items.T)}
+    )
+    sanitiser = fit("optimized", rows, outcome.astype(int))
+    assert len(sanitiser.apply(rows).drop_duplicates()) == sanitiser.technique.cells.balancing.cells > 3
+
+
+def test_optimized_takes_the_number_of_cells_and_a_limit_on_moves():
+    assert len(fit("optimized", cells=3).apply(PEOPLE).drop_duplicates()) == 3
+
+    def widest_move(max_move):
+        chances = fit("optimized", cells=16, max_move=max_move).technique.cells.balancing.chances[:2]
+        reached = np.where(chances > 1e-6, np.arange(16), np.nan)
+        return np.nanmax(np.nanmax(reached, axis=(0, 2)) - np.nanmin(reached, axis=(0, 2)))
+
+    assert widest_move(0.15) <= widest_move(1.0) < 16
+
+
+def test_a_tiny_group_of_noise_costs_the_others_nothing():
+    group = np.where(np.arange(len(PEOPLE)) < 25, 2, PEOPLE.group)
+    with_tiny, outcome = replace(PEOPLE, group=group, group_names=["F", "M", "X"]), OUTCOME.copy()
+    outcome[:25] = 1 - outcome[:25]
+    sanitiser = fit("optimized", with_tiny[KNOWN], outcome[KNOWN])
+    assert sanitiser.technique.unsteered_groups == [2]
+    assert (
+        auc_on_new_people(sanitiser.apply(with_tiny), OUTCOME)
+        > auc_on_new_people(fit("optimized").apply(PEOPLE), OUTCOME) - 0.01
+    )

@@ -1,0 +1,179 @@
+import json
+import shutil
+import stat
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from tests.conftest import INIT
+from tests.registers import make_register
+
+SPOILT = {
+    "missing": (lambda own: own[3:], "3 missing ids \\('r"),
+    "repeated": (lambda own: pd.concat([own, own[:2]]), "2 repeated ids \\('r"),
+    "foreign": (lambda own: pd.concat([own, own[:1].assign(row_id="stranger")]), "1 foreign id \\('stranger'"),
+    "all foreign": (lambda own: own.assign(row_id=own.index), "foreign ids \\('0', '1'"),
+    "above one": (
+        lambda own: own.assign(score=own["score"].mask(own.index < 4, 1.5)),
+        "4 rows do not: data row 1 has '1.5'",
+    ),
+    "negative": (lambda own: own.assign(score=own["score"].mask(own.index == 6, -0.1)), "1 row does not: data row 7"),
+    "empty score": (lambda own: own.assign(score=own["score"].mask(own.index == 0)), "data row 1 is empty"),
+    "infinite": (lambda own: own.assign(score=own["score"].mask(own.index == 0, np.inf)), "'inf'"),
+    "odd decision": (lambda own: own.assign(decision=2), "must hold 1/0"),
+    "no score": (lambda own: own.drop(columns="score"), "no column 'score'"),
+}
+
+
+def predictions(office):
+    return pd.read_csv(office / "predictions.csv")
+
+
+def figures(audit):
+    return {key: value for key, value in audit.items() if key != "ledger"}
+
+
+def test_the_demo_shows_the_bias_and_then_removes_it(office):
+    result = office.curator("demo", "--rows", "40000")
+    before, after = (result[side]["groups"]["Women"]["ratios"]["fnr"] for side in ("unmitigated", "mitigated"))
+    assert before["low"] > 1.05 and abs(np.log(after["value"])) < np.log(before["value"])
+    for name in (
+        "register.csv",
+        "curator.toml",
+        "bundle.parquet",
+        "report.html",
+        "audit.dsse.json",
+        "unmitigated/audit.html",
+    ):
+        assert (office / name).exists()
+    assert "synthetic" in (office / "audit.html").read_text(encoding="utf-8")
+    assert not (office / "config/evenhand").exists()
+
+
+def test_the_demo_runs_again_but_never_over_real_work(office, trained):
+    for _ in range(2):
+        office.curator("demo", "--rows", "600", "--out", "demo")
+    assert "already holds" in trained.curator("demo", "--rows", "600", code=2)["error"]
+
+
+def test_a_biased_model_fails_with_exit_3_and_a_next_step(trained):
+    text = trained.text("verify", "predictions.csv", code=3)
+    assert "FAIL" in text and "Next: read audit.html" in text
+
+
+@pytest.mark.parametrize("kind", SPOILT)
+def test_bad_predictions_get_counts_and_examples_and_cost_no_try(trained, kind):
+    spoil, message = SPOILT[kind]
+    error = trained.curator("verify", trained.save(spoil(predictions(trained)), "bad.csv"), code=2)["error"]
+    assert pd.Series([error]).str.contains(message)[0], error
+    assert trained.curator("log")["entries"][-1]["event"] == "release"
+
+
+def test_training_rows_are_foreign_among_predictions(trained):
+    everyone = pd.read_parquet(trained / "bundle.parquet")[["row_id"]].assign(score=0.5)
+    assert "foreign ids" in trained.curator("verify", trained.save(everyone, "all.csv"), code=2)["error"]
+
+
+def test_order_and_file_format_make_no_difference(trained):
+    shuffled = predictions(trained).sample(frac=1, random_state=0)
+    shuffled.to_parquet(trained / "shuffled.parquet")
+    shuffled.drop(columns="decision").to_csv(trained / "danish.csv", sep=";", decimal=",", index=False)
+    first = figures(trained.verify())
+    assert figures(trained.verify("shuffled.parquet")) == figures(trained.verify("danish.csv")) == first
+
+
+def test_any_tool_can_write_the_predictions(trained):
+    bundle = pd.read_parquet(trained / "bundle.parquet")
+    features = pd.get_dummies(bundle.drop(columns=["row_id", "split", "label"])).fillna(0)
+    train = bundle["split"] == "train"
+    model = LogisticRegression(max_iter=2000).fit(features[train], bundle["label"][train])
+    bundle.loc[~train, ["row_id"]].assign(score=model.predict_proba(features[~train])[:, 1]).to_csv(trained / "own.csv")
+    assert trained.verify("own.csv")["auc"] > 0.8
+
+
+def test_verify_needs_only_the_vault(trained):
+    for name in ("register.csv", "bundle.parquet", "curator.toml"):
+        (trained / name).unlink()
+    audit = trained.verify("predictions.csv", "--also-by", "aid")
+    assert audit["rows"] == len(predictions(trained)) and set(audit["other_attributes"]) == {"age", "aid"}
+
+
+def test_the_same_seed_gives_the_same_release_and_zero_is_a_seed(office):
+    office.init(make_register(1500))
+    office.edit("seed = 0", "seed = 5")
+    copy = office.path.with_name(office.path.name + "-copy")
+    shutil.copytree(office.path, copy)
+    five, zero = (office.curator("prepare", "--technique", "lfr", *flags) for flags in ([], ["--seed", "0"]))
+    assert (five["method"]["settings"]["seed"], zero["method"]["settings"]["seed"]) == (5, 0)
+    assert five["release"] != zero["release"]
+    # In a copy of the set-up, so that the release is really made again and not just found.
+    again = type(office)(copy)
+    for flags in ([], ["--seed", "0"]):
+        again.curator("prepare", "--technique", "lfr", *flags)
+    for one in (office, again):
+        one.vendor("train", "bundle.parquet", "--seed", "0")
+    for name in ("bundle.parquet", "report.html", "predictions.csv"):
+        assert (office / name).read_bytes() == (again / name).read_bytes()
+    assert figures(office.verify()) == figures(again.verify())
+
+
+def test_link_names_people_with_the_highest_risk_first(trained):
+    trained.curator("link", trained.save(predictions(trained).assign(citizen="forged", note="=1+1"), "noted.csv"))
+    linked, register = pd.read_csv(trained / "linked.csv"), pd.read_csv(trained / "register.csv")
+    assert list(linked) == ["row_id", "score", "decision", "note", "source_row", "citizen", "risk_score"]
+    assert list(linked["citizen"]) == list(register["citizen"][linked["source_row"]])
+    assert (
+        linked["risk_score"].is_monotonic_decreasing and (linked["risk_score"] == (100 * linked["score"]).round()).all()
+    )
+    assert set(linked["note"]) == {"'=1+1"}
+    trained.curator("link", "noted.csv", "--out", "list.xlsx")
+    assert set(pd.read_excel(trained / "list.xlsx")["note"]) == {"=1+1"}
+
+
+def test_swap_is_judged_on_the_true_twin(office):
+    office.init(make_register(1500).assign(gender=lambda own: (own["gender"] == "M").astype(int)))
+    office.curator("prepare", "--technique", "swap")
+    bundle = pd.read_parquet(office / "bundle.parquet").query("split == 'audit'")
+    audit = office.verify(office.save(bundle[["row_id"]].assign(score=bundle["gender"]), "predictions.csv"))
+    assert audit["rows"] == len(bundle) / 2 == office.curator("link", "predictions.csv")["rows"]
+    assert audit["flips"]["share"] == 1
+    assert [group["rates"]["selection"]["value"] for group in audit["groups"].values()] == [0, 1]
+
+
+def test_outcomes_coded_1_and_2_become_the_right_labels(office):
+    table = make_register(600)
+    office.save(table.assign(fell=2 - table["fell"]))
+    office.curator(*INIT)
+    office.curator("prepare", "--technique", "drop")
+    office.curator("link", "bundle.parquet")
+    training = pd.read_csv(office / "linked.csv").query("split == 'train'")
+    assert list(training["label"]) == list(table["fell"][training["source_row"]])
+
+
+def test_init_again_destroys_neither_key_nor_settings(trained):
+    key = (trained / "curator.pub").read_bytes()
+    trained.curator(*INIT, "--person", "citizen")
+    trained.edit("band = 0.8", "band = 0.9")
+    assert "--replace" in trained.curator(*INIT, code=2)["error"]
+    trained.curator(*INIT, "--replace")
+    assert "band = 0.9" in (trained / "curator.toml.1.bak").read_text(encoding="utf-8")
+    assert (trained / "curator.pub").read_bytes() == key
+    assert trained.verify()["band"] == 0.8
+
+
+def test_commands_outside_a_set_up_say_so(office):
+    assert "curator init" in office.curator("prepare", code=2)["error"]
+    assert "curator init" in office.curator("log", code=2)["error"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no Unix permissions")
+def test_the_vault_is_owner_only_and_ignored_by_git(trained):
+    trained.verify()
+    vault = trained / ".curator"
+    assert [path for path in [vault, *vault.rglob("*")] if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
+    assert (vault / ".gitignore").read_text() == "*\n"
+    [kept] = vault.glob("releases/*/audits/*/audit.json")
+    assert json.loads(kept.read_bytes()) == json.loads((trained / "audit.json").read_bytes())
