@@ -1,7 +1,8 @@
 PYTHON ?= python3
+BENCH ?= speed peers handover verdicts bound study scale
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/installed
 	$(BIN)/curator demo --out demo
@@ -14,6 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

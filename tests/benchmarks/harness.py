@@ -53,9 +53,10 @@ def line(*cells):
     print(f"| {' | '.join(texts)} |", flush=True)
 
 
-def main(parts, packages=()):
+def main(parts, packages=(), first=lambda: None):
     """Run the parts named on the command line, or all of them."""
     versions = ", ".join(f"{name} {version(name)}" for name in ("evenhand", *packages))
     print(f"{os.cpu_count()} cores; {versions}")
+    first()
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -55,18 +55,7 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.seed = seed
 
     def fit(self, X: Any, y: Any, group: Any = None, person: Any = None) -> Self:
-        table = self._table(X, group, person, needs_group=True)
-        classes, outcome = np.unique(np.asarray(y), return_inverse=True)
-        if len(classes) != 2 or len(outcome) != len(table):
-            raise BadInput("y must hold two different labels, and one label for each row of X.")
-        self.kinds_ = kinds_of(table.frame.drop(columns=[self._group_column, _PERSON], errors="ignore"))
-        self.n_features_in_ = np.shape(X)[1]
-        names = read_groups(table, [self._group_column], {}).names
-        own = TechniqueSettings.checked({self.technique: self.settings} if self.settings else {}, "settings")
-        setup = Setup(Policy.checked({"criterion": self.criterion}, "criterion"), own, self.seed)
-        people = self._people(table, names)
-        self.sanitiser_ = Sanitiser.fit(self.technique, people, outcome.astype(np.int8), setup)
-        self.columns_ = np.array(self.sanitiser_.apply(people[:1]).columns, dtype=object)
+        self._fit(X, y, group, person)
         return self
 
     def transform(self, X: Any, group: Any = None, person: Any = None) -> pd.DataFrame:
@@ -75,19 +64,32 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return _like(X, self.sanitiser_.apply(self._people(table, self.sanitiser_.group_names)))
 
     def fit_transform(self, X: Any, y: Any, group: Any = None, person: Any = None) -> pd.DataFrame:
-        self.fit(X, y, group, person)
-        outcome = np.unique(np.asarray(y), return_inverse=True)[1]
-        people = self._people(self._table(X, group, person, needs_group=True), self.sanitiser_.group_names)
+        people, outcome = self._fit(X, y, group, person)
         released = self.sanitiser_.release(people, outcome)
+        if len(released.origin) == len(outcome) and not released.twin.any():
+            return _like(X, released.features)
         return _like(X, released.features.iloc[_one_for_each_label(released.origin, outcome, self.seed)])
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
-        return self.columns_
+        return np.array([*self.kinds_, *[self._group_column] * (self.technique in ("none", "swap"))], dtype=object)
 
     @property
     def _group_column(self) -> str:
         return self.protected or _GROUP
+
+    def _fit(self, X: Any, y: Any, group: Any, person: Any) -> tuple[People, Array]:
+        table = self._table(X, group, person, needs_group=True)
+        outcome, classes = pd.factorize(np.asarray(y), sort=True)
+        if len(classes) != 2 or len(outcome) != len(table) or outcome.min() < 0:
+            raise BadInput("y must hold two different labels, and one label for each row of X.")
+        self.kinds_ = kinds_of(table.frame.drop(columns=[self._group_column, _PERSON], errors="ignore"))
+        self.n_features_in_ = np.shape(X)[1]
+        own = TechniqueSettings.checked({self.technique: self.settings} if self.settings else {}, "settings")
+        setup = Setup(Policy.checked({"criterion": self.criterion}, "criterion"), own, self.seed)
+        people = self._people(table)
+        self.sanitiser_ = Sanitiser.fit(self.technique, people, outcome, setup)
+        return people, outcome
 
     def _table(self, X: Any, group: Any, person: Any, *, needs_group: bool) -> Table:
         frame = pd.DataFrame(X).rename(columns=str).reset_index(drop=True)
@@ -102,9 +104,10 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             frame[self._group_column] = "" if group is None else np.asarray(group)
         return Table.of(frame if person is None else frame.assign(**{_PERSON: np.asarray(person)}), "X")
 
-    def _people(self, table: Table, group_names: list[str]) -> People:
+    def _people(self, table: Table, group_names: list[str] | None = None) -> People:
         secret = Secret(hashlib.sha256(str(self.seed).encode()).digest())
         groups = read_groups(table, [self._group_column], {})
+        group_names = group_names or groups.names
         return People(
             features=table.typed(self.kinds_),
             protected=table.typed({self._group_column: "category"}),

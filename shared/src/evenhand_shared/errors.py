@@ -30,6 +30,6 @@ class Untrusted(EvenhandError):
 
 def quoted(values: Iterable[object], limit: int = 5) -> str:
     """List the first few values for a message, each cut to a readable length."""
-    texts = [str(value) for value in islice(values, limit + 1)]
+    texts = [str(value).replace("\n", "\\n") for value in islice(values, limit + 1)]
     shown = [f"'{text[:60]}…'" if len(text) > 60 else f"'{text}'" for text in texts[:limit]]
     return ", ".join(shown + ["…"] * (len(texts) > limit))

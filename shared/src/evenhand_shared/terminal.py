@@ -1,5 +1,6 @@
 """What both command lines share: progress on standard error, one result, and errors without tracebacks."""
 
+import io
 import json
 import os
 import re
@@ -39,6 +40,8 @@ def new_app(name: str, description: str, example: str) -> typer.Typer:
     def options(
         version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
     ) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a name must not crash an old code page
         if version:
             typer.echo(f"Evenhand {__version__}")
             raise typer.Exit

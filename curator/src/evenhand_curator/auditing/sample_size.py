@@ -27,13 +27,13 @@ def more_people(hits: Array, trials: Array, people: Array, reference: int, auc: 
     if auc.value <= 0.5:
         return None
     # The AUC's lower limit must clear 0.5 as well.
-    enough = max(((bar.z + z_score(1 - CHANCE)) / (2 * auc.value - 1)) ** 2 / auc.trials - 1, 0.02)
-    too_few = enough
+    too_few = max(((bar.z + z_score(1 - CHANCE)) / (2 * auc.value - 1)) ** 2 / auc.trials - 1, 0.02)
+    enough = max(too_few, 1)
     while not is_enough(enough):
-        too_few, enough = enough, 2 * enough
+        too_few, enough = enough, 4 * enough
         if enough > _MOST_GROWTH:
             return None
-    while enough > 1.05 * too_few:
+    while enough > 1.1 * too_few:
         middle = math.sqrt(too_few * enough)
         too_few, enough = (too_few, middle) if is_enough(middle) else (middle, enough)
     needed = enough * people.sum()
@@ -49,8 +49,8 @@ def _chance_of_verdict(hits: Array, trials: Array, people: Array, reference: int
         return 0.0
     shared_rate = (hits.sum(axis=0) + 0.5) / (trials.sum(axis=0) + 1)
     new_trials = (trials * growth).round().astype(np.int64)
-    new_hits = np.random.default_rng(0).binomial(new_trials, shared_rate, (_FUTURES, *hits.shape))
-    if hits.shape[1] > 1:
-        new_hits[..., 1::2] = new_trials[:, 1::2] - new_hits[..., ::2]
+    tests = new_trials[:, ::2]
+    drawn = np.random.default_rng(0).binomial(tests, shared_rate[::2], (_FUTURES, *tests.shape))
+    new_hits = np.stack([drawn, tests - drawn], axis=-1).reshape(_FUTURES, len(hits), -1)[..., : hits.shape[1]]
     passes, fails = judge_ratios(hits + new_hits, trials + new_trials, reference, covered, bar)
     return float((passes[:, compared].all(axis=(1, 2)) | fails.any(axis=(1, 2))).mean())

@@ -37,7 +37,8 @@ def transform(
     batch = done.batch
     warnings = [
         *(
-            f"{name}: {found['rows']:,} rows hold values that the register never had ({quoted(found['values'])})."
+            f"{name}: {found['rows']:,} rows hold values that the register never had ({quoted(found['values'])}). "
+            "They are treated like its rarest values."
             for name, found in batch.unseen.items()
         ),
         *(

@@ -60,7 +60,7 @@ def read_rows(utf8: bytes, layout: Layout, source: str) -> pa.Table:
         if not misfits:
             raise BadInput(f"{source} cannot be read as CSV. Look for a quotation mark left open.") from None
         raise BadInput(
-            f"{source}: data row {misfits[0].number} has {misfits[0].actual_columns} cells where the others "
+            f"{source}: data row {misfits[0].number} has {misfits[0].actual_columns} cell(s) where the others "
             f"have {len(names)}. Look there for a missing or extra {layout.separator!r}, a quotation mark "
             "left open, or a note that is not data."
         ) from None

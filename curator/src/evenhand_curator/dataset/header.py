@@ -24,10 +24,10 @@ class Header:
 
 
 def find_header(rows: Sequence[Sequence[str]], expected: Sequence[str]) -> Header:
-    wanted = spelling.keys(expected)
+    wanted = spelling.name_keys(expected)
 
     def judged(place: int, cells: Sequence[str]) -> Header:
-        names = spelling.keys(cells)
+        names = spelling.name_keys(cells)
         return Header(int(wanted.isin(names).sum()), int((names != "").sum()), -place)
 
     best = Header(0, 0, 0)

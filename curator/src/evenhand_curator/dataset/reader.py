@@ -5,6 +5,7 @@ import io
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ from evenhand_shared.progress import step
 from evenhand_shared.records import Array
 
 _GZIP, _PARQUET, _WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_TOTAL_WORDS = {"total", "totals", "grand total", "sum", "i alt", "ialt", "hovedtotal"}
 
 
 def read_table(
@@ -102,7 +104,7 @@ def _series(table: pa.Table) -> list[pd.Series]:
 
 
 def _without_blanks(names: list[str], columns: list[pd.Series], source: str) -> pd.DataFrame:
-    """Leave out empty rows, and empty columns that have no name."""
+    """Leave out empty rows, a last row of totals, and empty columns that have no name."""
     kept, filled = {}, np.zeros(len(columns[0]) if columns else 0, bool)
     require_distinct(names, source)
     for place, (name, column) in enumerate(zip(names, columns, strict=True)):
@@ -110,10 +112,20 @@ def _without_blanks(names: list[str], columns: list[pd.Series], source: str) -> 
         filled |= cells
         if name != unnamed(place) or cells.any():
             kept[name] = column
+    if filled.any():
+        last = np.flatnonzero(filled)[-1]
+        filled[last] = not _is_total([column.iloc[last] for column in kept.values()])
     if not filled.any():
         raise BadInput(f"{source} has no data rows. It needs a row of column names with rows below it.")
     frame = pd.DataFrame(kept, copy=False)
     return frame if filled.all() else frame[filled].reset_index(drop=True)
+
+
+def _is_total(cells: list[Any]) -> bool:
+    """Its only word is one such as Total."""
+    texts = [cell.strip() for cell in cells if isinstance(cell, str)]
+    words = [text.lower().rstrip(":") for text in texts if any(map(str.isalpha, text))]
+    return len(words) == 1 and words[0] in _TOTAL_WORDS
 
 
 def _filled(column: pd.Series) -> Array:

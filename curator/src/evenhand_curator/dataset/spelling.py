@@ -12,18 +12,24 @@ from evenhand_shared.records import Array
 
 def tidy(texts: pa.Array) -> pa.Array:
     """How a value is shown."""
-    composed = pc.utf8_normalize(texts, "NFC") if not pc.all(pc.string_is_ascii(texts)).as_py() else texts
-    spaced = pc.replace_substring_regex(pc.utf8_trim_whitespace(composed), r"[\s\p{Zs}]+", " ")
+    spaced = pc.replace_substring_regex(pc.utf8_trim_whitespace(_normalised(texts, "NFC")), r"[\s\p{Zs}]+", " ")
     return pc.replace_substring_regex(spaced, r"^(-?\d+)[.,]00?$", r"\1")
 
 
 def keys(texts: Sequence[str] | pd.Index) -> pd.Index:
     """How values are compared."""
-    return pd.Index(pc.utf8_lower(tidy(pa.array(texts, pa.large_string()))), dtype="str")
+    return pd.Index(_key(tidy(pa.array(texts, pa.large_string()))), dtype="str")
+
+
+def name_keys(names: Sequence[str] | pd.Index) -> pd.Index:
+    """How column names are compared as a last resort: `row_id` is also `Row Id`."""
+    return keys(names).str.replace(r"[ _-]", "", regex=True)
 
 
 def places(texts: Sequence[str] | pd.Index, among: Sequence[str] | pd.Index) -> Array:
     """Where each text stands in `among`, or -1."""
+    if len(texts) == len(among) < 1000 and list(texts) == list(among):
+        return np.arange(len(texts))
     return keys(among).get_indexer(keys(texts))
 
 
@@ -42,7 +48,7 @@ def as_categories(column: pd.Series) -> pd.Categorical:
     codes, texts = distinct_texts(column)
     rows = np.bincount(codes.astype(np.intp) + 1, minlength=len(texts) + 1)[1:]
     shown = tidy(texts)
-    spellings = pa.table({"key": pc.utf8_lower(shown), "shown": shown, "rows": rows})
+    spellings = pa.table({"key": _key(shown), "shown": shown, "rows": rows})
     used = spellings.filter((pc.field("rows") > 0) & (pc.field("key") != ""))
     totals = used.group_by(["key", "shown"]).aggregate([("rows", "sum")])
     ranked = totals.sort_by([("key", "ascending"), ("rows_sum", "descending"), ("shown", "ascending")])
@@ -50,3 +56,12 @@ def as_categories(column: pd.Series) -> pd.Categorical:
     level_of = pc.index_in(spellings["key"], levels["key"].combine_chunks()).fill_null(-1).to_numpy()
     dtype = pd.CategoricalDtype(pd.Index(levels["shown_first"].to_pandas(), dtype="str"))
     return pd.Categorical.from_codes(np.append(level_of, np.int32(-1))[codes], dtype=dtype, validate=False)
+
+
+def _key(shown: pa.Array) -> pa.Array:
+    return pc.utf8_lower(_normalised(shown, "NFKC"))
+
+
+def _normalised(texts: pa.Array, form: str) -> pa.Array:
+    # Normalising is slow, and changes nothing in ASCII.
+    return texts if pc.all(pc.string_is_ascii(texts)).as_py() else pc.utf8_normalize(texts, form)

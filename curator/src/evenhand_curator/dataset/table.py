@@ -48,14 +48,12 @@ class Table:
         return Table(self.frame[keep], self.source, self.decimal or self._proven_mark, self.comma_separated)
 
     def has(self, name: str) -> bool:
-        return name in self.frame or spelling.places([name], self.frame.columns)[0] >= 0
+        return self._find(name) is not None
 
     def name(self, wanted: str) -> str:
         """The table's own spelling of a column's name."""
-        if wanted in self.frame:
-            return wanted
-        if (place := spelling.places([wanted], self.frame.columns)[0]) >= 0:
-            return self.frame.columns[place]
+        if (found := self._find(wanted)) is not None:
+            return found
         close = get_close_matches(wanted, self.frame.columns, n=1)
         hint = f"Did you mean {quoted(close)}?" if close else f"Its columns are {quoted(self.frame.columns, 30)}."
         raise BadInput(f"{self.source} has no column {quoted([wanted])}. {hint}")
@@ -112,6 +110,14 @@ class Table:
             )
             count = "1 row does" if len(rows) == 1 else f"{len(rows):,} rows do"
             raise BadInput(f"{self.source}: {quoted([name])} {rule}, but {count} not: {examples}. {remedy}.")
+
+    def _find(self, wanted: str) -> str | None:
+        if wanted in self.frame:
+            return wanted
+        for key in (spelling.keys, spelling.name_keys):
+            if len(found := self.frame.columns[key(self.frame.columns) == key([wanted])[0]]) == 1:
+                return found[0]
+        return None
 
     def _typed(self, name: str, kind: Kind) -> pd.api.extensions.ExtensionArray | Array:
         if kind == "category":

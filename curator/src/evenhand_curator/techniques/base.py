@@ -45,6 +45,8 @@ class Technique(Record):
     summary: ClassVar[str]
     """What it does, in a sentence that a citizen could follow."""
     conceals_by_construction: ClassVar[bool] = False
+    depends_on_order: ClassVar[bool] = True
+    """If so, it is given its rows in keyed order."""
     enough_rows: ClassVar[int] = 500_000
     """It is fitted on a sample of this size, since more rows would add time and little else."""
 

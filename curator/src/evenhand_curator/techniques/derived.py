@@ -10,7 +10,7 @@ import pandas as pd
 
 from evenhand_curator.dataset.kinds import as_numbers
 from evenhand_curator.techniques.typical import TypicalRows
-from evenhand_shared.records import Record, StoredArray
+from evenhand_shared.records import Array, Record, StoredArray
 
 _SCREENED_ROWS = 1_000
 _LEAST_AGREEMENTS = 20
@@ -39,26 +39,34 @@ class Derived(Record):
 
 
 def derived_columns(features: pd.DataFrame) -> dict[str, Derived]:
-    codes = np.column_stack(
-        [pd.factorize(column, use_na_sentinel=False)[0].astype(np.int32) for _, column in features.items()]
-    )
+    """Each column that another determines, from the one with the most values."""
+    screened, derived = _codes(features[:_SCREENED_ROWS]), dict[str, Derived]()
+    determines = np.array([_follow(screened, source) for source in range(screened.shape[1])])
+    np.fill_diagonal(determines, False)
+    involved = np.flatnonzero(determines.any(axis=0) | determines.any(axis=1))
+    if not len(involved):
+        return derived
+    codes, names = _codes(features.iloc[:, involved]), features.columns[involved]
     sizes = codes.max(axis=0) + 1
     chance_of_differing = np.array([1 - ((np.bincount(own) / len(own)) ** 2).sum() for own in codes.T])
-    sources: dict[int, int] = {}
-    ranked = np.argsort(-sizes, kind="stable").tolist()
-    for place, source in enumerate(ranked):
-        if source in sources:
-            continue
+    remaining = np.argsort(-sizes, kind="stable").tolist()
+    while remaining:
+        source = remaining.pop(0)
         repeats = len(codes) - sizes[source]
-        candidates = np.array([one for one in ranked[place + 1 :] if one not in sources], np.intp)
-        candidates = candidates[repeats * chance_of_differing[candidates] >= _LEAST_AGREEMENTS]
-        if 2 * repeats < len(codes) or not len(candidates):
-            continue
-        for rows in (codes[:_SCREENED_ROWS], codes):
-            example = np.zeros(sizes[source], np.intp)
-            example[rows[:, source]] = np.arange(len(rows))
-            own = rows[:, candidates]
-            candidates = candidates[(own == own[example[rows[:, source]]]).all(axis=0)]
-        sources |= dict.fromkeys(candidates.tolist(), source)
-    names = features.columns
-    return {names[one]: Derived.fit(features, names[one], names[source]) for one, source in sources.items()}
+        supported = (repeats * chance_of_differing >= _LEAST_AGREEMENTS) & (2 * repeats >= len(codes))
+        candidates = [one for one in remaining if determines[involved[source], involved[one]] and supported[one]]
+        for one in np.compress(_follow(codes[:, [source, *candidates]], 0)[1:], candidates):
+            derived[names[one]] = Derived.fit(features, names[one], names[source])
+            remaining.remove(one)
+    return derived
+
+
+def _codes(features: pd.DataFrame) -> Array:
+    return np.column_stack([pd.factorize(as_numbers(column))[0].astype(np.int32) + 1 for _, column in features.items()])
+
+
+def _follow(codes: Array, source: int) -> Array:
+    """Which columns have one value for each of the source's."""
+    example = np.zeros(codes[:, source].max() + 1, np.intp)
+    example[codes[:, source]] = np.arange(len(codes))
+    return np.all(codes == codes[example[codes[:, source]]], axis=0)

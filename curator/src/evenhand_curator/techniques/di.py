@@ -23,6 +23,7 @@ from evenhand_curator.techniques.derived import Derived, derived_columns
 from evenhand_shared.records import Array, Record, StoredArray
 
 _MOST_KNOTS = 512
+_GRID = 4096
 
 
 class LevelRepair(Record):
@@ -90,8 +91,9 @@ class NumberRepair(Record):
         numbers = floats(column)
         present = ~np.isnan(numbers)
         presence = LevelRepair.fit(present.astype(np.intp), 2, group, steering)
-        numbers, group = (numbers[present], group[present]) if present.any() else (np.zeros(1), group[:1])
-        knots, knot = np.unique(numbers, return_inverse=True)
+        if not present.all():
+            numbers, group = (numbers[present], group[present]) if present.any() else (np.zeros(1), group[:1])
+        knot, knots = pd.factorize(numbers, sort=True)
         if len(knots) > _MOST_KNOTS:
             below_each = np.bincount(knot).cumsum() / len(knot)
             kept = np.unique(np.searchsorted(below_each, np.linspace(0, 1 - 1e-12, _MOST_KNOTS)))
@@ -107,11 +109,12 @@ class NumberRepair(Record):
     def apply(self, column: pd.Series, people: People, repaired: Array) -> Array:
         numbers, group = floats(column), people.group
         present = ~np.isnan(numbers)
-        knot = np.searchsorted(self.knots[:-1], numbers)
-        low, high = self.below[group, knot], self.below[group, knot + 1]
+        which, distinct = pd.factorize(numbers, use_na_sentinel=False)
+        place = group.astype(np.intp) * self.below.shape[1] + np.searchsorted(self.knots[:-1], distinct)[which]
+        low, high = self.below.take(place), self.below.take(place + 1)
         draw = people.draw(f"di quantile {column.name}")
         quantile = np.where(present, low + draw * (high - low), draw)
-        values = self.values[np.searchsorted(self.steps[:-1], quantile, side="right")]
+        values = self.values[_step_of(self.steps[:-1], quantile)]
         if not (self.presence.stay[:, 1] == 1).all() or not present.all():
             kept = self.presence.apply(present.astype(np.intp), group, people.draw(f"di level {column.name}"))
             values = np.where(kept, values, np.nan)
@@ -122,6 +125,7 @@ class DisparateImpactRepair(Technique):
     summary = translatable(
         "Each of your values is replaced by the one that holds the same rank in all groups taken together."
     )
+    depends_on_order = False
 
     level: float
     columns: dict[str, NumberRepair | CategoryRepair]
@@ -161,6 +165,16 @@ class DisparateImpactRepair(Technique):
     @property
     def unsteered_groups(self) -> list[int]:
         return self.unsteered
+
+
+def _step_of(steps: Array, quantile: Array) -> Array:
+    """How many `steps` lie at or below each quantile. A grid answers for most, which is quicker than searching."""
+    on_grid = np.searchsorted(steps, np.arange(_GRID + 2) / _GRID, side="right")
+    cell = (quantile * _GRID).astype(np.intp)
+    found = on_grid[cell]
+    unsure = np.flatnonzero((on_grid[1:] != on_grid[:-1])[cell])
+    found[unsure] = np.searchsorted(steps, quantile[unsure], side="right")
+    return found
 
 
 def _counts_by_group(level: Array, levels: int, group: Array, groups: int) -> Array:

@@ -12,6 +12,7 @@ from evenhand_shared.records import Array
 
 class Drop(Technique):
     summary = translatable("Your group is left out, and the rest of your data is passed on as it is.")
+    depends_on_order = False
 
     @classmethod
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:

@@ -12,6 +12,7 @@ from evenhand_shared.records import Array
 
 class Unchanged(Technique):
     summary = translatable("Your data is passed on as it is, including your group.")
+    depends_on_order = False
 
     @classmethod
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:

@@ -64,6 +64,8 @@ class Pooling(Record):
 
 
 def _only_common_answer(column: pd.Series, people: People, min_cell: int) -> float | None:
+    if len(pd.unique(floats(column[:100]))) > 3:
+        return None
     values = floats(column)
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     answer = (values == low) + 2 * ((values == high) & (low != high))

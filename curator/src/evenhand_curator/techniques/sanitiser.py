@@ -63,8 +63,10 @@ class Sanitiser(VersionedRecord):
             raise BadInput("The training rows hold only one of the two outcomes. More rows are needed.")
         with step(f"Fitting {name}"):
             pooling = Pooling.fit(people, setup.policy.min_cell)
-            rows = _in_keyed_order(people, outcome, kind.enough_rows)
-            technique = kind.fit(_pooled(people[rows], pooling), outcome[rows], setup)
+            if kind.depends_on_order or len(people) > kind.enough_rows:
+                rows = _in_keyed_order(people, outcome, kind.enough_rows)
+                people, outcome = people[rows], outcome[rows]
+            technique = kind.fit(_pooled(people, pooling), outcome, setup)
         return cls(
             name=name,
             group_names=people.group_names,
@@ -86,7 +88,8 @@ class Sanitiser(VersionedRecord):
 
     def is_kept(self, people: People, outcome: Array) -> Array:
         """Which training rows are released."""
-        return people.draw("keep") < self.technique.keep_chances(people, outcome)
+        chances = self.technique.keep_chances(people, outcome)
+        return chances == 1 if chances.min(initial=1) == 1 else people.draw("keep") < chances
 
     def release(self, people: People, outcome: Array | None = None) -> Released:
         """Every version of every row. Give the `outcome` for training rows, and only for them."""

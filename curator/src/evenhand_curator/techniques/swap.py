@@ -18,6 +18,7 @@ from evenhand_shared.records import Array, StoredArray
 
 class Swap(Technique):
     summary = translatable("Your data is passed on once for each group, so nobody can tell which copy is true.")
+    depends_on_order = False
 
     versions: TypicalRows
     """The protected columns of each group that is large enough to be named."""
