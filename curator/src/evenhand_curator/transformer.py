@@ -65,7 +65,7 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: Any, y: Any, group: Any = None, person: Any = None) -> pd.DataFrame:
         people, outcome = self._fit(X, y, group, person)
-        released = self.sanitiser_.release(people, outcome)
+        released = self.sanitiser_.release(people, outcome, np.ones(len(people), bool))
         if len(released.origin) == len(outcome) and not released.twin.any():
             return _like(X, released.features)
         return _like(X, released.features.iloc[_one_for_each_label(released.origin, outcome, self.seed)])

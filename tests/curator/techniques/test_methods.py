@@ -92,11 +92,11 @@ def test_reweigh_makes_the_outcome_equally_common():
         return np.ptp(pd.Series(OUTCOME[rows]).groupby(PEOPLE.group[rows]).mean())
 
     assert gap(np.arange(len(PEOPLE))) > 0.15
-    assert gap(fit("reweigh", PEOPLE, OUTCOME).release(PEOPLE, OUTCOME).origin) < 0.02
+    assert gap(fit("reweigh", PEOPLE, OUTCOME).release(PEOPLE, OUTCOME, OUTCOME >= 0).origin) < 0.02
 
 
 def test_swap_releases_every_row_once_for_each_group():
-    released = fit("swap").release(PEOPLE[:50])
+    released = fit("swap").release(PEOPLE[:50], OUTCOME[:50], KNOWN[:50])
     assert (released.features.groupby(released.origin)["gender"].agg(lambda own: "".join(sorted(own))) == "FM").all()
     assert list(released.features["gender"][released.twin == 0]) == list(PEOPLE.protected["gender"][:50])
 

@@ -41,7 +41,9 @@ def air_features(
         Table.of(screenings, "The screenings"),
         columns or RawColumns(),
     )
-    screened, borrowers = (person_column(table, columns.person).array for table in (screenings, loans))
+    screened, borrowers = (
+        spelling.as_categories(person_column(table, columns.person)) for table in (screenings, loans)
+    )
     person = spelling.places(borrowers.categories, screened.categories)[borrowers.codes]
     if (person < 0).all():
         raise BadInput(

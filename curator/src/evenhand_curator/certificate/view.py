@@ -11,6 +11,7 @@ from evenhand_curator.dataset.people import People
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared.records import Array
 
+_FITTED_ROWS = 500_000
 _TRAINING_ROWS = 200_000
 
 
@@ -26,7 +27,7 @@ class View:
 
     @classmethod
     def of(cls, sanitiser: Sanitiser, people: People, outcome: Array, *, training: bool) -> Self:
-        released = sanitiser.release(people, outcome if training else None)
+        released = sanitiser.release(people, outcome, np.full(len(people), training))
         rows = released.origin
         lot = people.draw("view")[rows]
         return cls(released.features, people.group[rows], outcome[rows], people.person[rows], released.twin == 0, lot)
@@ -50,7 +51,7 @@ class View:
 
 @dataclass(frozen=True)
 class Sides:
-    """People split into those who train and those who judge."""
+    """People split into those who judge and those who train: a sample, where more would add nothing."""
 
     training: People
     training_outcome: Array
@@ -59,7 +60,10 @@ class Sides:
 
     @classmethod
     def split(cls, people: People, outcome: Array, held_back: Array) -> Self:
-        return cls(people[~held_back], outcome[~held_back], people[held_back], outcome[held_back])
+        training = np.flatnonzero(~held_back)
+        if len(training) > _FITTED_ROWS:
+            training = training[people.draw("sides")[training] * len(training) < _FITTED_ROWS]
+        return cls(people[training], outcome[training], people[held_back], outcome[held_back])
 
     def views(self, sanitiser: Sanitiser) -> tuple[View, View]:
         rows = self.training.sample("view", _TRAINING_ROWS)

@@ -18,7 +18,7 @@ _LAST_TWO_DIGIT_YEAR = 68
 
 def read_dates(table: Table, name: str, order: DateOrder | None) -> Array:
     """Whole days, NaT where the cell is empty."""
-    codes, distinct = spelling.distinct_texts(table.column(name))
+    codes, distinct = spelling.coded_texts(table.column(name))
     texts = distinct.to_pandas().str.strip().str.lower()
     parts = texts.str.extract(_YEAR_LAST)
     first, second, year = (pd.to_numeric(parts[place]) for place in (0, 2, 3))

@@ -22,7 +22,10 @@ def inferred_kind(table: Table, name: str) -> Kind:
         return "category"
     if numerals.words.any():
         stray = np.append(numerals.words, False)[codes]
-        few = numerals.words.sum() <= _MOST_STRAY_WORDS and stray.mean() <= _MOST_STRAY_SHARE
+        few = (
+            len(numerals.texts.filter(numerals.words).unique()) <= _MOST_STRAY_WORDS
+            and stray.mean() <= _MOST_STRAY_SHARE
+        )
         if few and numbers.sum() >= _LEAST_DISTINCT_NUMBERS:
             remedy = "Correct or empty them, or name the column with --categorical or --exclude"
             table.reject(name, stray, "nearly always holds a number", remedy)

@@ -13,6 +13,7 @@ from evenhand_curator.dataset.kinds import floats, kind_of
 from evenhand_shared.records import Array
 
 _WORD = np.dtype("<u8")
+_TEXTS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,14 @@ class Secret:
             missing = np.isnan(values)
             bits = np.where(missing, 0, values).view(np.uint64)
             return self.scramble(purpose, np.column_stack([bits, missing.astype(np.uint64)]))
-        key, texts = self.digest(purpose), [*spelling.keys(column.array.categories).tolist(), ""]
-        digests = b"".join([hashlib.blake2s(text.encode(), key=key, digest_size=16).digest() for text in texts])
-        return np.frombuffer(digests, _WORD).reshape(-1, 2)[column.array.codes]
+        return self.text_tokens(purpose, column.array.categories.append(pd.Index([""])))[column.array.codes]
+
+    def text_tokens(self, purpose: str, texts: pd.Index | pd.Series) -> Array:
+        key, keys, digests = self.digest(purpose), spelling.keys(texts), bytearray()
+        for start in range(0, len(keys), _TEXTS_AT_ONCE):
+            part = keys[start : start + _TEXTS_AT_ONCE].tolist()
+            digests += b"".join([hashlib.blake2s(text.encode(), key=key, digest_size=16).digest() for text in part])
+        return np.frombuffer(digests, _WORD).reshape(-1, 2)
 
     def row_tokens(self, frame: pd.DataFrame) -> Array:
         """Equal rows get equal tokens, whatever the order of the columns."""

@@ -25,7 +25,7 @@ def _pattern(mark: DecimalMark) -> str:
 
 @dataclass(frozen=True)
 class Numerals:
-    """A column's distinct texts, seen as numbers."""
+    """A column's texts, seen as numbers."""
 
     texts: pa.Array
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from evenhand_curator.dataset import spelling
 from evenhand_curator.dataset.keyed import Secret
 from evenhand_curator.dataset.table import Table
 from evenhand_shared.records import Array
@@ -63,10 +64,10 @@ def headcount(codes: Array, person: Array, size: int) -> Array:
 
 
 def person_column(table: Table, name: str) -> pd.Series:
-    cells = table.categories(name)
-    table.reject(name, cells.codes < 0, "must name a person in every row", "Fill them in or remove those rows")
-    return pd.Series(cells)
+    texts = spelling.as_texts(table.column(name))
+    table.reject(name, (texts == "").to_numpy(), "must name a person in every row", "Fill them in or remove those rows")
+    return texts
 
 
 def person_codes(table: Table, name: str | None) -> Array:
-    return np.arange(len(table)) if name is None else person_column(table, name).array.codes.astype(np.intp)
+    return np.arange(len(table)) if name is None else pd.factorize(spelling.keys(person_column(table, name)))[0]

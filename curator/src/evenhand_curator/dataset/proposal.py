@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from evenhand_shared.bundle import RESERVED_COLUMNS
 from evenhand_shared.errors import BadInput
 from evenhand_shared.limits import LIMITS
 from evenhand_shared.manifest import Kind
-from evenhand_shared.progress import track
+from evenhand_shared.progress import step, track
 from evenhand_shared.records import Array
 
 _COPY_ACCURACY = 0.95
@@ -47,7 +48,8 @@ def propose_settings(
     table, outcome = with_known_outcome(table, chosen)
     groups = require_two(read_groups(table, chosen.protected, chosen.bands), table, chosen.protected)
     groups.reference(chosen.reference)
-    person = person_codes(table, chosen.person)
+    with step("Telling people apart"):
+        person = person_codes(table, chosen.person)
     # Whole people, so that the halves that judge a copy share nobody.
     place = np.random.default_rng(0).permutation(person.max() + 1)[person]
     rows = np.flatnonzero(place < _JUDGED_PEOPLE)
@@ -62,7 +64,8 @@ def propose_settings(
             withheld[name] = _EXCLUDED if name in excluded else _RESERVED
             continue
         kind = "category" if name in categories else _feature_kind(table, name)
-        column = table.typed({name: kind})[name]
+        # A fresh table each time, so that it does not keep every typed column.
+        column = replace(table).typed({name: kind})[name]
         if reason := _reason_to_withhold(name, column, kind, rows, place[rows], secrets):
             withheld[name] = reason
         else:

@@ -52,12 +52,18 @@ def read_table(
             names, columns = read_sheet(content, expected, sheet, source, limits)
             limits.require_shape(len(columns[0]) if columns else 0, len(names), source)
         else:
-            content = decode(content).encode()
+            text = decode(content)
+            del content  # two copies of a large file at a time, not three
+            content = text.encode()
+            del text
             layout = find_layout(content, expected, source)
             limits.require_shape(content.count(b"\n"), len(layout.names), source)
             names, separator = layout.names, layout.separator
-            columns = _series(read_rows(content, layout, source)) if names else []
+            cells = read_rows(content, layout, source).columns if names else []
+            del content
+            columns = _series(cells)
         frame = _without_blanks(names, columns, source)
+    pa.default_memory_pool().release_unused()
     return Table(frame, source, decimal, comma_separated=separator in {",", None})
 
 
@@ -83,23 +89,26 @@ def _parquet(content: bytes, source: str, limits: Limits) -> tuple[list[str], li
         table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read()
         table.validate(full=True)
         names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
-        return column_names(names, len(names)), _series(table)
+        return column_names(names, len(names)), _series(table.columns)
     except BadInput:
         raise
     except (pa.ArrowException, OSError, ValueError, LookupError):
         raise BadInput(f"{source} is a damaged Parquet file. Get a new copy.") from None
 
 
-def _series(table: pa.Table) -> list[pd.Series]:
+def _series(columns: list[pa.ChunkedArray]) -> list[pd.Series]:
     def series(column: pa.ChunkedArray) -> pd.Series:
+        if pa.types.is_dictionary(column.type) and 2 * sum(len(part.dictionary) for part in column.chunks) > len(
+            column
+        ):
+            column = column.cast(column.type.value_type)  # values that hardly repeat gain nothing from a dictionary
         if pa.types.is_decimal(column.type):
             column = column.cast(pa.float64())
         if column.null_count and (pa.types.is_integer(column.type) or pa.types.is_boolean(column.type)):
             return column.to_pandas(types_mapper=pd.ArrowDtype).convert_dtypes()
         return column.to_pandas()
 
-    columns = table.columns
-    del table  # each Arrow column is freed as soon as it is converted
+    # Taken off the list one by one, so that each is freed as soon as it is converted.
     return [series(columns.pop(0)) for _ in range(len(columns))]
 
 
@@ -131,6 +140,6 @@ def _is_total(cells: list[Any]) -> bool:
 def _filled(column: pd.Series) -> Array:
     if kind_of(column) != "category":
         return column.notna().to_numpy()
-    codes, texts = spelling.distinct_texts(column)
+    codes, texts = spelling.coded_texts(column)
     has_text = pc.not_equal(pc.utf8_trim_whitespace(texts), "").to_numpy(zero_copy_only=False)
     return np.append(has_text, False)[codes]

@@ -84,7 +84,7 @@ def identity_of(settings: Settings, protected: dict[str, Kind]) -> Identity:
 
 
 def person_tokens(names: pd.Series, secret: Secret) -> Array:
-    return secret.value_tokens("person", names)
+    return secret.text_tokens("person", names)
 
 
 def _as_held(table: Table, name: str) -> Kind:

@@ -9,16 +9,21 @@ import pyarrow.compute as pc
 
 from evenhand_shared.records import Array
 
+_SAMPLE = 1_000
+
 
 def tidy(texts: pa.Array) -> pa.Array:
     """How a value is shown."""
-    spaced = pc.replace_substring_regex(pc.utf8_trim_whitespace(_normalised(texts, "NFC")), r"[\s\p{Zs}]+", " ")
+    composed = _normalised(texts, "NFC")
+    if not pc.any(pc.match_substring_regex(composed, r"[\s\p{Zs}]|[.,]00?$")).as_py():
+        return composed
+    spaced = pc.replace_substring_regex(pc.utf8_trim_whitespace(composed), r"[\s\p{Zs}]+", " ")
     return pc.replace_substring_regex(spaced, r"^(-?\d+)[.,]00?$", r"\1")
 
 
-def keys(texts: Sequence[str] | pd.Index) -> pd.Index:
+def keys(texts: Sequence[str] | pd.Index | pd.Series) -> pd.Index:
     """How values are compared."""
-    return pd.Index(_key(tidy(pa.array(texts, pa.large_string()))), dtype="str")
+    return pd.Index(_key(tidy(_as_arrow(texts))), dtype="str")
 
 
 def name_keys(names: Sequence[str] | pd.Index) -> pd.Index:
@@ -33,19 +38,26 @@ def places(texts: Sequence[str] | pd.Index, among: Sequence[str] | pd.Index) -> 
     return keys(among).get_indexer(keys(texts))
 
 
-def distinct_texts(column: pd.Series) -> tuple[Array, pa.Array]:
-    """The column as codes into its distinct values, and those as text. A missing cell's code is -1."""
+def coded_texts(column: pd.Series) -> tuple[Array, pa.Array]:
+    """The column as codes into an array of texts, so that work on a value is done once. A missing cell is -1."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.array.codes, column.array.categories
+    elif column.dtype == "str" and len(column) > _SAMPLE and column[:_SAMPLE].is_unique:
+        codes, values = np.where(column.isna(), -1, np.arange(len(column))), column.fillna("")
     else:
         codes, values = pd.factorize(column.astype("str") if column.dtype == object else column)
-    texts = pa.array(values.astype("str"), pa.large_string())
-    return codes, texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+    return codes, _as_arrow(values.astype("str"))
+
+
+def as_texts(column: pd.Series) -> pd.Series:
+    """Each row's own tidy spelling, empty where it is missing. For columns whose values hardly repeat."""
+    codes, texts = coded_texts(column)
+    return tidy(texts).take(pa.array(codes, mask=codes < 0)).fill_null("").to_pandas()
 
 
 def as_categories(column: pd.Series) -> pd.Categorical:
     """Each value under its most common spelling, in sorted order. An empty cell is missing."""
-    codes, texts = distinct_texts(column)
+    codes, texts = coded_texts(column)
     rows = np.bincount(codes.astype(np.intp) + 1, minlength=len(texts) + 1)[1:]
     shown = tidy(texts)
     spellings = pa.table({"key": _key(shown), "shown": shown, "rows": rows})
@@ -56,6 +68,11 @@ def as_categories(column: pd.Series) -> pd.Categorical:
     level_of = pc.index_in(spellings["key"], levels["key"].combine_chunks()).fill_null(-1).to_numpy()
     dtype = pd.CategoricalDtype(pd.Index(levels["shown_first"].to_pandas(), dtype="str"))
     return pd.Categorical.from_codes(np.append(level_of, np.int32(-1))[codes], dtype=dtype, validate=False)
+
+
+def _as_arrow(texts: Sequence[str] | pd.Index | pd.Series) -> pa.Array:
+    array = pa.array(texts, pa.large_string())
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def _key(shown: pa.Array) -> pa.Array:

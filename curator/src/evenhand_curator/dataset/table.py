@@ -67,7 +67,7 @@ class Table:
         return self._categories[name]
 
     def numerals(self, name: str) -> tuple[Array, Numerals]:
-        codes, texts = spelling.distinct_texts(self.column(name))
+        codes, texts = spelling.coded_texts(self.column(name))
         return codes, Numerals(pc.utf8_trim_whitespace(texts))
 
     def numbers(self, name: str) -> Array:

@@ -75,7 +75,7 @@ def outgoing(
     people: People,
     source_rows: Array,
     split: Array,
-    outcome: Array | None,
+    outcome: Array,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table for the vendor, and the curator's `rows`. `split` is each person's place in `SPLITS`."""
     row_id, order = sorted_row_ids(len(released.origin), delivery, people.secret)
@@ -83,7 +83,7 @@ def outgoing(
     splits = categorical(split[origin].astype(np.int8), SPLITS)
     unlabelled = splits != "train"
     # Blanked as well as masked, so that no held-back outcome lingers in the array's memory.
-    labels = np.zeros(len(origin), np.int8) if outcome is None else np.where(unlabelled, 0, outcome[origin])
+    labels = np.where(unlabelled, 0, outcome[origin])
     reserved = {
         "row_id": row_id,
         "split": splits,
@@ -102,7 +102,7 @@ def outgoing(
 def who_is_who(table: Table, people: People, groups: pd.Categorical, settings: Settings, **more: Any) -> pd.DataFrame:
     columns = {"token": people.tokens[:, 0], "token_tail": people.tokens[:, 1], "group": groups, **more}
     if settings.roles.person:
-        columns["person"] = person_column(table, settings.roles.person).astype("str").array
+        columns["person"] = person_column(table, settings.roles.person).array
     return pd.DataFrame(columns, copy=False).set_axis(table.frame.index.rename("source_row"))
 
 

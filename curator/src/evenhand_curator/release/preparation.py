@@ -23,7 +23,7 @@ from evenhand_curator.release.prepared import Prepared
 from evenhand_curator.release.split import Split
 from evenhand_curator.settings import Settings
 from evenhand_curator.techniques.base import Setup
-from evenhand_curator.techniques.sanitiser import Released, Sanitiser
+from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared import __version__
 from evenhand_shared.errors import BadInput, Refused
 from evenhand_shared.progress import step
@@ -90,13 +90,9 @@ class Draft:
         with step("Certifying"):
             certificate = Certificate.issue(sanitiser, sides, reference, setup)
         _refuse_if_worse_than_drop(sanitiser, certificate)
+        del sides
         with step("Sanitising"):
-            released = Released.joined(
-                [
-                    sanitiser.release(sides.training, sides.training_outcome).among(~self.held_back),
-                    sanitiser.release(sides.audit).among(self.held_back),
-                ]
-            )
+            released = sanitiser.release(people, outcome, ~self.held_back)
             table = self.register.table
             bundle, rows = outgoing(self.id, released, people, table.frame.index.to_numpy(), self.held_back, outcome)
         before = np.full(len(people), np.nan, np.float32)

@@ -23,7 +23,7 @@ def sorted_row_ids(count: int, delivery: str, secret: Secret) -> tuple[pd.Series
     """Ids for `count` rows in rising order, and the row that gets each. The order tells nothing."""
     places = np.column_stack([np.arange(count), np.zeros(count, np.int64)])
     pseudonyms = secret.scramble(f"row ids {delivery}", places).view(np.uint8)[:, :_PSEUDONYM_BYTES]
-    order = np.argsort(np.ascontiguousarray(pseudonyms[:, :8]).view(">u8").ravel().astype(np.uint64), kind="stable")
+    order = np.argsort(np.ascontiguousarray(pseudonyms[:, :8]).view(">u8").ravel().astype(np.uint64))
     digits = np.frombuffer(pseudonyms[order].tobytes().hex().encode(), np.uint8).reshape(count, 2 * _PSEUDONYM_BYTES)
     prefix = np.frombuffer(prefix_of(delivery).encode(), np.uint8)
     texts = np.hstack([np.broadcast_to(prefix, (count, len(prefix))), digits])

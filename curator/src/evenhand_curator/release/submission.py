@@ -56,9 +56,7 @@ def read_predictions(predictions: Table) -> tuple[Array, Array]:
 
 
 def row_ids_of(table: Table) -> pd.Series:
-    codes, texts = spelling.distinct_texts(table.column("row_id"))
-    ids = pc.utf8_lower(pc.utf8_trim_whitespace(texts)).take(pa.array(codes, mask=codes < 0))
-    return ids.fill_null("").to_pandas()
+    return spelling.as_texts(table.column("row_id")).str.lower()
 
 
 def places_among(table: Table, known: pd.Series, delivery: str, *, complete: bool) -> Array:

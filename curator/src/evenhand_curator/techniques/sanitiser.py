@@ -1,5 +1,6 @@
 """A fitted technique with the pooling before it: all that is needed to sanitise a later row."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -19,6 +20,8 @@ from evenhand_shared.manifest import Kind
 from evenhand_shared.progress import step
 from evenhand_shared.records import Array, VersionedRecord
 
+_BATCH_ROWS = 500_000
+
 
 @dataclass(frozen=True)
 class Released:
@@ -29,19 +32,6 @@ class Released:
     """The row that each one comes from."""
     twin: Array
     """0 for the true version of a row, and from 1 for the copies that `swap` adds."""
-
-    def among(self, chosen: Array) -> "Released":
-        """With origins counted in the whole table from which the `chosen` rows were taken."""
-        return replace(self, origin=np.flatnonzero(chosen)[self.origin])
-
-    @classmethod
-    def joined(cls, parts: list["Released"]) -> "Released":
-        features = pd.concat([part.features for part in parts], ignore_index=True)
-        return cls(
-            features,
-            np.concatenate([part.origin for part in parts]),
-            np.concatenate([part.twin for part in parts]),
-        )
 
 
 class Sanitiser(VersionedRecord):
@@ -86,20 +76,26 @@ class Sanitiser(VersionedRecord):
     def cell_chances(self, people: People) -> Array | None:
         return self.technique.cell_chances(_pooled(people, self.pooling))
 
-    def is_kept(self, people: People, outcome: Array) -> Array:
-        """Which training rows are released."""
+    def release(self, people: People, outcome: Array, trains: Array) -> Released:
+        """Every version of every row, less the training rows that the technique sets aside."""
         chances = self.technique.keep_chances(people, outcome)
-        return chances == 1 if chances.min(initial=1) == 1 else people.draw("keep") < chances
-
-    def release(self, people: People, outcome: Array | None = None) -> Released:
-        """Every version of every row. Give the `outcome` for training rows, and only for them."""
-        origin = np.arange(len(people))
-        if outcome is not None and not (kept := self.is_kept(people, outcome)).all():
-            people, origin = people[kept], origin[kept]
-        pooled = _pooled(people, self.pooling)
-        versions = [self.technique.apply(pooled), *self.technique.twins(pooled)]
-        twin = np.arange(len(versions), dtype=np.int16).repeat(len(origin))
-        return Released(pd.concat(versions, ignore_index=True), np.tile(origin, len(versions)), twin)
+        set_aside = (
+            trains & (people.draw("keep") >= chances) if chances.min(initial=1) < 1 else np.zeros(len(people), bool)
+        )
+        parts: dict[str, list[pd.Series]] = defaultdict(list)
+        origins, twins = [], []
+        for start in range(0, max(len(people), 1), _BATCH_ROWS):
+            batch = slice(start, start + _BATCH_ROWS)
+            rows = start + np.flatnonzero(~set_aside[batch])
+            pooled = _pooled(people[rows if set_aside[batch].any() else batch], self.pooling)
+            for twin, version in enumerate([self.technique.apply(pooled), *self.technique.twins(pooled)]):
+                origins.append(rows)
+                twins.append(np.full(len(rows), twin, np.int16))
+                for name, column in version.items():
+                    parts[name].append(column)
+        # Joined a column at a time, so that a large table is never held twice.
+        columns = {name: pd.concat(parts.pop(name), ignore_index=True) for name in list(parts)}
+        return Released(pd.DataFrame(columns, copy=False), np.concatenate(origins), np.concatenate(twins))
 
 
 def technique_named(name: str) -> type[Technique]:

@@ -19,6 +19,7 @@ from evenhand_curator.workspace.folder import read_predictions_file, working_in
 from evenhand_shared.envelope import seal
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import write_files
+from evenhand_shared.progress import step
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,9 @@ def verify(
                 f"{table.source} scores a batch, whose outcomes were not known when it was sent. Give them with "
                 "--outcomes FILE, or list the people with `curator link`."
             )
-        release = stored.load_release()
-        submission = Submission.of(table, release)
+        with step("Joining the predictions to their people"):
+            release = stored.load_release()
+            submission = Submission.of(table, release)
         if submission.digest in history.adjusted(vault.ledger):
             from evenhand_curator.service.adjustment import judged_half
 

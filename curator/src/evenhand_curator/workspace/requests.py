@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.choices import LanguageCode
-from evenhand_curator.dataset import spelling
 from evenhand_curator.dataset.keyed import Secret
 from evenhand_curator.dataset.register import person_tokens
 from evenhand_curator.language import Language
@@ -90,7 +89,7 @@ def expired(folder: Path | str) -> list[dict[str, Any]]:
 
 
 def _token(vault: Vault, person: str) -> np.uint64:
-    return person_tokens(pd.Series(spelling.as_categories(pd.Series([person]))), Secret(vault.secret_key))[0, 0]
+    return person_tokens(pd.Series([person]), Secret(vault.secret_key))[0, 0]
 
 
 def _rows_of(vault: Vault, person: str) -> dict[Stored, pd.Index]:
