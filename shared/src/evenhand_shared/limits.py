@@ -12,6 +12,8 @@ class Limits:
     columns: int = 10_000
     cells: int = 1_000_000_000
     groups: int = 200
+    workbooks: bool = True
+    """A sheet's shape is known only once it is loaded, so a hostile one cannot be refused in time."""
 
     def require_size(self, size: int, source: str) -> None:
         if size > self.file_bytes:
@@ -29,5 +31,5 @@ class Limits:
 
 
 LIMITS = Limits()
-PREDICTION_LIMITS = Limits(file_bytes=2**30, unpacked_bytes=2**30, columns=100, cells=100_000_000)
+PREDICTION_LIMITS = Limits(file_bytes=2**30, unpacked_bytes=2**30, columns=100, cells=100_000_000, workbooks=False)
 """Tighter, since predictions come from outside."""

@@ -47,6 +47,8 @@ def read_table(
         if content.startswith(_PARQUET):
             names, columns = _parquet(content, source, limits)
         elif content.startswith(_WORKBOOKS):
+            if not limits.workbooks:
+                raise BadInput(f"{source} is a workbook, but predictions must be CSV or Parquet. Save it as CSV.")
             from evenhand_curator.dataset.workbook import read_sheet
 
             names, columns = read_sheet(content, expected, sheet, source, limits)

@@ -1,6 +1,6 @@
 """`link` in a folder: from a bundle's, batch's or predictions' row ids to a list of people."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +13,7 @@ from evenhand_curator.vault.shelf import stored_for
 from evenhand_curator.workspace.folder import working_in
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import write_file
+from evenhand_shared.limits import LIMITS
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ def link(folder: Path | str, file: Path | str, *, out: Path | str | None = None)
     path = Path(out or Path(folder, "linked.csv"))
     if path.resolve() == Path(file).resolve():
         raise BadInput(f"Writing to {path} would overwrite the input. Choose another --out.")
-    table = read_table(file, PREDICTION_COLUMNS)
+    table = read_table(file, PREDICTION_COLUMNS, limits=replace(LIMITS, workbooks=False))
     with working_in(folder) as vault:
         stored = stored_for(vault, table)
         delivery = stored.load()
