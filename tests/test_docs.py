@@ -43,7 +43,7 @@ def test_a_year_in_service(office):
     first, pooled, last = results["verify"]
     assert (pooled["rows"], pooled["look"], pooled["release"]) == (len(later), 1, first["release"])
     assert (last["submission"], last["signer"]) == (2, results["rotate"][0]["fingerprint"])
-    assert len(pd.read_excel(office / "week1.xlsx")) == 450
+    assert len(pd.read_excel(office / "week1.xlsx", engine="openpyxl")) == 450
     assert results["explain"][0]["held"]["Age"] == PEOPLE.set_index("CitizenId")["Age"][["S0000042"]].iloc[0]
     assert [one["id"] for one in results["forget"][0]["vendor_must_delete"]] == [first["release"]]
     assert results["check"][0]["signer"] == first["signer"] == results["restore"][0]["fingerprint"]

@@ -149,7 +149,7 @@ def test_a_file_from_danish_excel_gives_the_clean_files_audit_and_schema(office)
 def test_intersections_bands_and_other_attributes(office):
     table = from_counts(F=FAIR, M=FAIR).assign(age=lambda own: 65 + own.index % 30, town=lambda own: own.index % 2)
     result = run(office, table, "--protected", "age", "--bands", "age=75,85", "--also-by", "town")
-    assert list(result["groups"])[:3] == ["F / <75", "F / 75 to <85", "F / 85+"]
+    assert list(result["groups"])[:3] == ["F / <75", "F / 75–<85", "F / 85+"]
     assert list(result["other_attributes"]["town"]["groups"]) == ["0", "1"]
 
 

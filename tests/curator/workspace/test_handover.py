@@ -130,7 +130,7 @@ def test_link_names_people_with_the_highest_risk_first(trained):
     )
     assert set(linked["note"]) == {"'=1+1"}
     trained.curator("link", "noted.csv", "--out", "list.xlsx")
-    assert set(pd.read_excel(trained / "list.xlsx")["note"]) == {"=1+1"}
+    assert set(pd.read_excel(trained / "list.xlsx", engine="openpyxl")["note"]) == {"=1+1"}
 
 
 def test_swap_is_judged_on_the_true_twin(office):

@@ -1,19 +1,20 @@
 """The verdict in plain sentences. They are made from the figures alone, so they can leak nothing more."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 from evenhand_curator.auditing.verdict import JUDGED_RATES
 from evenhand_curator.language import Language, translatable
 
-_MOST_GAPS = 6
+_MOST_GAPS = 3
 _GAPS = {
     "fnr": translatable(
         "Of the people who had the outcome, the model missed {rate:.1%} in the group {group} and "
         "{base:.1%} in the group {reference}."
     ),
     "fpr": translatable(
-        "Of the people who did not have the outcome, it wrongly flagged {rate:.1%} in the group {group} "
+        "Of the people who did not have the outcome, the model wrongly flagged {rate:.1%} in the group {group} "
         "and {base:.1%} in the group {reference}."
     ),
     "tpr": translatable(
@@ -21,7 +22,7 @@ _GAPS = {
         "{base:.1%} in the group {reference}."
     ),
     "tnr": translatable(
-        "Of the people who did not have the outcome, it rightly cleared {rate:.1%} in the group {group} "
+        "Of the people who did not have the outcome, the model rightly cleared {rate:.1%} in the group {group} "
         "and {base:.1%} in the group {reference}."
     ),
     "selection": translatable(
@@ -33,7 +34,7 @@ _COMPLEMENTS = {"tpr": "fnr", "tnr": "fpr"}
 
 def findings(figures: dict[str, Any], _: Language) -> list[str]:
     """The first is the headline."""
-    return [_headline(figures, _), *_gaps(figures, _), *_obstacles(figures, _), *_caveats(figures, _)]
+    return [_headline(figures, _), *_obstacles(figures, _), *_gaps(figures, _), *_caveats(figures, _)]
 
 
 def _ratios(figures: dict[str, Any], verdict: str) -> list[tuple[str, str]]:
@@ -66,6 +67,7 @@ def _headline(figures: dict[str, Any], _: Language) -> str:
 def _gaps(figures: dict[str, Any], _: Language) -> Iterator[str]:
     ratios = _ratios(figures, "fail") or _ratios(figures, figures["verdict"])
     reference = figures["reference"]
+    ratios.sort(key=lambda pair: _widest_first(figures["groups"][pair[0]]["ratios"][pair[1]]["value"]))
     for name, rate in ratios[:_MOST_GAPS]:
         group, ratio = figures["groups"][name], figures["groups"][name]["ratios"][rate]
         own, base = (figures["groups"][one]["rates"][rate]["value"] for one in (name, reference))
@@ -87,7 +89,11 @@ def _gaps(figures: dict[str, Any], _: Language) -> Iterator[str]:
                 reference=reference,
             )
     if len(ratios) > _MOST_GAPS:
-        yield _("The table of ratios lists the other groups.")
+        yield _("The table of ratios lists the rest.")
+
+
+def _widest_first(ratio: float | None) -> float:
+    return math.inf if ratio is None else min(ratio, 1 / ratio) if ratio else 0
 
 
 def _obstacles(figures: dict[str, Any], _: Language) -> Iterator[str]:

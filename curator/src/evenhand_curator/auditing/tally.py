@@ -31,6 +31,10 @@ _HITS, _TRIALS = (
 )
 
 
+_PRIOR_PAIRS = 100
+"""As if this many pairs of a person's rows had been seen to be copies."""
+
+
 def rate_places(names: Sequence[str]) -> list[int]:
     return [list(RATES).index(name) for name in names]
 
@@ -127,6 +131,12 @@ def _design_effects(cells: Array, moments: Array) -> Array:
     rate = cells @ _HITS / trials
     residual = _HITS - rate[:, None, :] * _TRIALS
     measured = np.einsum("gar,abg,gbr->gr", residual, moments, residual) / (trials * rate * (1 - rate))
-    # A rate of 0 or 1 says nothing about how alike a person's rows are, so take them to be copies.
     as_copies = np.einsum("ar,abg,br->gr", _TRIALS, moments, _TRIALS) / trials
-    return np.nan_to_num(np.where((rate > 0) & (rate < 1), measured, as_copies), nan=1).clip(1)
+    # A rate of 0 or 1 says nothing about how alike a person's rows are, so take them to be copies.
+    measured = np.nan_to_num(np.where((rate > 0) & (rate < 1), measured, as_copies), nan=1)
+    as_copies = np.nan_to_num(as_copies, nan=1)
+    # A few people often seem less alike by chance, so no group is trusted below the likeness of all together.
+    likeness = (((measured - 1) * trials).sum(axis=0) + _PRIOR_PAIRS) / (
+        ((as_copies - 1) * trials).sum(axis=0) + _PRIOR_PAIRS
+    )
+    return np.maximum(measured, 1 + likeness.clip(0, 1) * (as_copies - 1))

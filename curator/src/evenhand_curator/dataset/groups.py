@@ -98,7 +98,7 @@ def _one_column(table: Table, name: str, starts: list[float] | None) -> Groups:
     if starts:
         values = table.numbers(name)
         edges = [np.format_float_positional(start, trim="-") for start in starts]
-        between = [f"{low} to <{high}" for low, high in pairwise(edges)]
+        between = [f"{low}–<{high}" for low, high in pairwise(edges)]
         names = [f"<{edges[0]}", *between, f"{edges[-1]}+"]
         codes = np.where(np.isnan(values), -1, np.digitize(values, starts))
     else:
