@@ -15,6 +15,20 @@ from tests.real_tables import TABLES
 
 MODELS = ["lr", "svm", "rf", "ffnn", "xgboost"]
 VERDICT_CODES = (0, 3, 4)
+BASELINES = [
+    ("adult", "error-rates", "none", 5),
+    ("adult", "error-rates", "drop", 5),
+    ("acs", "error-rates", "drop", 3),
+]
+BALANCED = {
+    name: [
+        (name, "error-rates", "lfr", lfr_set_ups),
+        (name, "error-rates", "optimized", 3),
+        (name, "error-rates", "auto", 3),
+        (name, "parity", "optimized", 3),
+    ]
+    for name, lfr_set_ups in (("adult", 5), ("acs", 3))
+}
 
 
 class SetUp:
@@ -93,17 +107,11 @@ def measured(name, criterion, technique, repeats):
     line(name, criterion, technique, repeats, *means, ", ".join(verdicts))
 
 
-def headline():
+def headline(rows):
     columns = "AUC", "Accuracy", "FNR ratio", "FPR ratio", "Adversary", "Bound", "Verdicts"
     heading("Means over fresh set-ups, with xgboost", "Table", "Criterion", "Technique", "Set-ups", *columns)
-    for technique in ("none", "drop", "lfr"):
-        measured("adult", "error-rates", technique, 5)
-    for technique in ("optimized", "auto"):
-        measured("adult", "error-rates", technique, 3)
-    for technique in ("drop", "lfr", "optimized", "auto"):
-        measured("acs", "error-rates", technique, 3)
-    for name in ("adult", "acs"):
-        measured(name, "parity", "optimized", 3)
+    for row in rows:
+        measured(*row)
 
 
 def grid():
@@ -133,4 +141,11 @@ def every_table():
 
 
 if __name__ == "__main__":
-    main({"headline": headline, "grid": grid, "every-table": every_table})
+    parts = {
+        "baselines": lambda: headline(BASELINES),
+        "adult": lambda: headline(BALANCED["adult"]),
+        "acs": lambda: headline(BALANCED["acs"]),
+        "grid": grid,
+        "every-table": every_table,
+    }
+    main(parts)

@@ -98,6 +98,30 @@ def test_a_person_column_added_later_keeps_the_sides(office):
     assert held_back(office, "drop") & set(table["citizen"]) == set(table["citizen"][sorted(first)])
 
 
+def test_a_person_column_cannot_be_added_once_the_rows_have_changed(office):
+    table = make_register(600)
+    office.init(table.drop(columns="citizen"))
+    held_back(office, "drop")
+    office.save(table.assign(age=table["age"] + 1))
+    office.edit("# person =", 'person = "citizen"')
+    assert "earlier rows as they were" in office.curator("prepare", "--technique", "drop", code=2)["error"]
+
+
+def test_a_civil_number_may_lose_its_hyphen_and_its_zero(office):
+    table = make_register(600).assign(citizen=lambda own: [f"{1 + row % 28:02}0140-{row:04}" for row in own.index])
+    office.init(table)
+    first = held_back(office, "drop")
+    office.save(table.assign(citizen=table["citizen"].str.replace("-", "").astype("int64")))
+    assert held_back(office, "drop") == {int(number.replace("-", "")) for number in first}
+
+
+def test_a_batch_is_no_way_round_the_rule_on_two_bundles(trained):
+    trained.curator("prepare", "--technique", "di", "--out", "to compare")
+    held = trained.verify()["release"]
+    assert f"--release {held}" in trained.curator("transform", "register.csv", code=3)["error"]
+    trained.curator("transform", "register.csv", "--release", held)
+
+
 def test_ids_and_order_tell_nothing(office):
     office.init(make_register(900).sort_values("gender"))
     first, second = (bundle_with_people(office, "drop", "--seed", seed).sort_values("row_id") for seed in (0, 1))
@@ -120,7 +144,8 @@ def test_draws_follow_the_secret_and_the_person():
 @pytest.mark.parametrize("level", ["1.0", "0.5"])
 def test_no_value_belongs_to_one_group(office, level):
     table = make_register(6000)
-    table["visits"] = np.random.default_rng(0).binomial(6, np.where(table["gender"] == "M", 0.6, 0.4)) * 10
+    random = np.random.default_rng(1)
+    table["visits"] = random.integers(1, 9, 6000) * (random.random(6000) < np.where(table["gender"] == "M", 0.6, 0.2))
     office.init(table[["citizen", "gender", "frailty", "visits", "fell"]])
     office.edit("level = 1.0", f"level = {level}")
     linked = bundle_with_people(office, "di")

@@ -96,7 +96,7 @@ class DiSettings(Record):
 
 
 class LfrSettings(Record):
-    prototypes: int = Field(16, ge=2, le=64, description="K, the number of typical rows.")
+    prototypes: int = Field(16, ge=2, le=64, description="K, the number of typical rows, from 2 to 64.")
     reconstruction: float = Field(0.01, ge=0, description="Ax, the weight on resembling the person's row.")
     prediction: float = Field(1.0, ge=0, description="Ay, the weight on predicting the outcome.")
     fairness: float = Field(0.02, ge=0, description="Az, the weight on using prototypes alike in all groups.")
@@ -116,7 +116,7 @@ class OptimizedSettings(Record):
         None,
         ge=2,
         le=32,
-        description="How many risk levels to release. Default: as few as keep the accuracy.",
+        description="How many risk levels to release, up to 32. Default: as few as keep the accuracy.",
     )
     max_move: float = Field(0.5, gt=0, le=1, description="How far anyone may move, as a share of the ranking by risk.")
 
@@ -162,4 +162,4 @@ class Settings(VersionedRecord):
 def _require_one_role(columns: list[str]) -> None:
     counts = Counter(name.strip().lower() for name in columns)
     if repeated := [name for name in dict.fromkeys(columns) if counts[name.strip().lower()] > 1]:
-        raise ValueError(f"a column can have only one role, but {quoted(repeated)} has several")
+        raise ValueError(f"a column can have only one role, but several are given to {quoted(repeated)}")

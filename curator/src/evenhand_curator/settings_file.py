@@ -35,7 +35,9 @@ def read_settings_if_any(folder: Path | str) -> Settings | None:
     try:
         return Settings.checked(tomllib.loads(decode(read_bytes(path))), str(path)) if path.exists() else None
     except tomllib.TOMLDecodeError as error:
-        raise BadInput(f"{path} is not valid TOML: {error}. Correct that line.") from None
+        raise BadInput(
+            f"{path} is not valid TOML: {error}. Correct that line; write paths with / and not \\."
+        ) from None
 
 
 def settings_as_toml(settings: Settings) -> bytes:

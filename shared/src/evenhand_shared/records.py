@@ -30,7 +30,7 @@ StoredArray = Annotated[Array, PlainValidator(_array_from_text), PlainSerializer
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="strings")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
 
     @classmethod
     def checked(cls, content: Mapping[str, Any], source: str) -> Self:

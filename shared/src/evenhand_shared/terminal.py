@@ -20,8 +20,17 @@ from evenhand_shared.errors import BadInput, EvenhandError
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+
+def _require_folder(path: Path) -> Path:
+    if path.is_file() or path.suffix.lower() in {".csv", ".html", ".json", ".parquet", ".xlsx"}:
+        raise typer.BadParameter("it names a folder here, not a file.")
+    return path
+
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of text.")]
-OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to.")]
+OutFolder = Annotated[
+    Path, typer.Option("--out", metavar="DIR", help="The folder to write to.", callback=_require_folder)
+]
 MAX_SEED = 2**63 - 1
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

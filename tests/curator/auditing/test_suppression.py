@@ -1,5 +1,7 @@
 """No written report shows a small count, or lets a reader work one out."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -91,3 +93,23 @@ def test_curves_step_by_no_small_count(seed, threshold):
             assert len(steps) > 2 and not ((steps > 0) & (steps < 5)).any()
             assert shown["groups"][name][flagged] in steps[::-1].cumsum()
     assert len(shown["scores"]) == 2
+
+
+def test_a_small_total_is_not_published_through_approximate_rates():
+    assert shown_for([(500, 0, 100, 400), (6, 2, 100, 400)])["groups"]["G0"]["rates"]["fnr"]["value"] is None
+
+
+def test_an_attribute_that_subdivides_the_groups_cannot_undo_the_hiding():
+    table = from_counts(DK=(200, 90, 90, 400), SE=(20, 2, 20, 40), TR=(20, 9, 20, 40), US=(200, 90, 90, 400))
+    table = table.assign(region=table["gender"].isin(["DK", "SE"]), town=table.index % 2)
+    roles = {"outcome": "fell", "positive": 1, "protected": "region", "also_by": ["gender", "town"]}
+    others = audit(table, decision="flagged", **roles).published()["other_attributes"]
+    assert [group["fn"] for group in others["gender"]["groups"].values()] == [None] * 4
+    assert None not in [group["fn"] for group in others["town"]["groups"].values()]
+
+
+def test_the_few_people_between_two_thresholds_are_not_counted():
+    before, after = audited([(40, 20, 30, 70)] * 2), audited([(41, 19, 40, 60), (50, 10, 40, 60)])
+    shown = replace(after, before=before.assessment, is_same_ranking=True).published()
+    assert (shown["groups"]["G0"]["tp"], shown["before"]["groups"]["G0"]["tp"]) == (41, None)
+    assert [shown["change"]["groups"]["G0"][cell] for cell in ("tp", "fp")] == [None, 10]

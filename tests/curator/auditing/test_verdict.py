@@ -142,7 +142,7 @@ def test_a_file_from_danish_excel_gives_the_clean_files_audit_and_schema(office)
         20,
         136,
     ]
-    setups = [office.curator("init", file, *roles, "--out", f"from {file}") for file in files]
+    setups = [office.curator("init", file, *roles, "--out", f"set-up {place}") for place, file in enumerate(files)]
     assert setups[0]["features"] == setups[1]["features"] and "BorgerID" in setups[1]["withheld"]
 
 

@@ -97,6 +97,10 @@ def test_a_bad_file_gets_its_cause_named(read, content, message):
         read(content)
 
 
+def test_a_binary_column_is_text(read):
+    assert list(read(pd.DataFrame({"id": [b"\xff", b"a"] * 9}).to_parquet()).categories("id")[:2]) == ["\\xff", "a"]
+
+
 def test_two_sheets_with_the_columns_need_a_choice(read):
     content = workbook(Old=frame(), New=frame()[:2])
     with pytest.raises(BadInput, match="--sheet"):

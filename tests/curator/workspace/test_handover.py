@@ -133,6 +133,15 @@ def test_link_names_people_with_the_highest_risk_first(trained):
     assert set(pd.read_excel(trained / "list.xlsx", engine="openpyxl")["note"]) == {"=1+1"}
 
 
+def test_link_replaces_only_its_own_unchanged_lists(trained):
+    for _ in range(2):
+        trained.curator("link", "predictions.csv")
+    trained.save(pd.read_csv(trained / "linked.csv").assign(fell=1), "linked.csv")
+    for name in ("register.csv", "predictions.csv", "linked.csv"):
+        assert "Choose another --out" in trained.curator("link", "predictions.csv", "--out", name, code=2)["error"]
+    assert "names a folder" in trained.text("prepare", "--out", "register.csv", code=2)
+
+
 def test_swap_is_judged_on_the_true_twin(office):
     office.init(make_register(1500).assign(gender=lambda own: (own["gender"] == "M").astype(int)))
     office.curator("prepare", "--technique", "swap")

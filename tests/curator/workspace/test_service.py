@@ -93,16 +93,31 @@ def test_treated_people_are_set_apart(trained):
 
 
 def test_treating_everyone_who_is_flagged_does_not_make_the_model_useless(trained):
-    everyone = weeks(trained, 1, 120)
+    everyone = weeks(trained, 1, 3000)
     outcomes = everyone[["citizen", "fell"]].assign(training=everyone["decision"])
     result = trained.verify("--outcomes", trained.save(outcomes, "outcomes.csv"), "--treated", "training")
-    assert "useless" not in result["findings"][0]
+    assert (result["verdict"], result["verdict_with_everyone"]) == ("inconclusive", "fail")
+    headline, cause, with_everyone = result["findings"][:3]
+    assert "No verdict" in headline and "was treated" in cause and "would fail" in with_everyone
+
+
+def test_an_outcome_that_is_not_known_yet_is_not_a_no(trained):
+    outcomes = weeks(trained, 1, 200)[["citizen", "fell"]]
+    only_fallers = outcomes.assign(fell=outcomes["fell"].map({1: "1", 0: "NA"}))
+    error = trained.curator("verify", "--outcomes", trained.save(only_fallers, "outcomes.csv"), code=2)["error"]
+    assert f"for all {outcomes['fell'].sum()} scored people" in error
+    assert (
+        "'Ja'"
+        in trained.curator("verify", "--outcomes", trained.save(outcomes.assign(fell="Ja"), "outcomes.csv"), code=2)[
+            "error"
+        ]
+    )
 
 
 def test_unclear_outcomes_are_refused(trained):
     outcomes = weeks(trained, 1, 100)[["citizen", "fell"]]
     for table, message in [
-        (pd.concat([outcomes] * 2), "must not repeat"),
+        (pd.concat([outcomes] * 2), "only once"),
         (outcomes.assign(citizen="X" + outcomes["citizen"]), "Nobody"),
     ]:
         assert message in trained.curator("verify", "--outcomes", trained.save(table, "outcomes.csv"), code=2)["error"]
@@ -204,6 +219,18 @@ def test_forget_removes_a_person_everywhere_and_for_good(office):
     assert office.curator("link", "bundle.parquet")["rows"] == 899
 
 
+def test_forget_reaches_releases_from_before_the_person_column(office):
+    table = make_register(600)
+    table.loc[5, "height"] = 171.2345
+    office.init(table.drop(columns="citizen"))
+    release = office.curator("prepare", "--technique", "drop")["release"]
+    office.save(table)
+    office.edit("# person =", 'person = "citizen"')
+    assert [one["id"] for one in office.curator("forget", "P000005")["vendor_must_delete"]] == [release]
+    assert "171.2345" not in everything_in_the_vault(office)
+    office.curator("prepare", "--technique", "drop")
+
+
 def test_an_expired_release_is_erased_and_listed(office, monkeypatch):
     tomorrow = date.today() + timedelta(1)
     office.init(make_register(600))
@@ -216,3 +243,6 @@ def test_an_expired_release_is_erased_and_listed(office, monkeypatch):
     assert "P0000" not in everything_in_the_vault(office)
     assert [one["id"] for one in office.curator("forget", "--expired")["vendor_must_delete"]] == [release]
     assert (office / f".curator/releases/{release}/report.html").exists()
+    assert office.curator("forget", "P000005")["vendor_must_delete"] == []
+    office.curator("prepare", "--technique", "drop")
+    assert office.curator("link", "bundle.parquet")["rows"] == 599

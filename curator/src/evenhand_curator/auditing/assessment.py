@@ -24,10 +24,13 @@ class Assessment:
     bar: Bar
     cross_check: "Assessment | None" = None
     """Another defensible way of counting the same people. A verdict stands only if this one agrees."""
+    fit_variance: Array | None = None
+    """In a study, by group: a further variance of each rate, from the fitting of the models."""
 
     @cached_property
     def tally(self) -> Tally:
-        return Tally.of(self.cases)
+        tally = Tally.of(self.cases)
+        return tally if self.fit_variance is None else tally.widened(self.fit_variance)
 
     @cached_property
     def auc(self) -> Auc | None:
@@ -83,7 +86,12 @@ class Assessment:
 
     @property
     def is_contradicted(self) -> bool:
-        return self.cross_check is not None and self.cross_check.verdict != self._own_verdict != "inconclusive"
+        if (other := self.cross_check) is None:
+            return False
+        verdicts = {self._own_verdict, other.verdict}
+        # A pass with everyone counted takes nothing from an inconclusive verdict.
+        harmless = (self._own_verdict, other.verdict) == ("inconclusive", "pass")
+        return (len(verdicts) > 1 and not harmless) or self.is_constant != other.is_constant
 
     @property
     def _own_verdict(self) -> Verdict:
@@ -92,7 +100,12 @@ class Assessment:
 
     @cached_property
     def more_people(self) -> int | None:
-        if self._own_verdict != "inconclusive" or not self.auc or not self.cases.follows_one_threshold:
+        if (
+            self.is_contradicted
+            or self._own_verdict != "inconclusive"
+            or not self.auc
+            or not self.cases.follows_one_threshold
+        ):
             return None
         hits, trials = (counts[:, rate_places(self.judged_rates)] for counts in self.tally.effective())
         return more_people(hits, trials, self.tally.people, self.reference, self.auc, self.bar)

@@ -43,6 +43,7 @@ def figures(assessment: Assessment, mask: Mask | None = None, language: Language
         "constant_decisions": assessment.is_constant,
         "one_threshold": cases.follows_one_threshold,
         "contradicted": assessment.is_contradicted,
+        "verdict_with_everyone": assessment.cross_check and assessment.cross_check.verdict,
         "more_people": assessment.more_people,
         "criteria": {name: assessment.verdict_on(rates) for name, rates in NAMED_CRITERIA.items()},
         "groups": _groups(assessment, mask),

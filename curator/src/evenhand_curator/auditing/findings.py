@@ -29,11 +29,24 @@ _GAPS = {
         "The model flagged {rate:.1%} of the group {group} and {base:.1%} of the group {reference}."
     ),
 }
+_WITH_EVERYONE = {
+    "pass": translatable("With everyone counted as recorded, the predictions would pass."),
+    "fail": translatable("With everyone counted as recorded, the predictions would fail."),
+    "inconclusive": translatable("With everyone counted as recorded, the verdict would be inconclusive."),
+}
 _COMPLEMENTS = {"tpr": "fnr", "tnr": "fpr"}
 
 
 def findings(figures: dict[str, Any], _: Language) -> list[str]:
     """The first is the headline."""
+    if figures["contradicted"]:
+        return [
+            _("No verdict can be given: it depends on whether the people who were treated are counted."),
+            *[_("Everyone who was flagged was treated, so nothing shows whether the flags were right.")]
+            * figures["constant_decisions"],
+            _(_WITH_EVERYONE[figures["verdict_with_everyone"]]),
+            *_caveats(figures, _),
+        ]
     return [_headline(figures, _), *_obstacles(figures, _), *_gaps(figures, _), *_caveats(figures, _)]
 
 
@@ -49,10 +62,10 @@ def _ratios(figures: dict[str, Any], verdict: str) -> list[tuple[str, str]]:
 
 
 def _headline(figures: dict[str, Any], _: Language) -> str:
-    if figures["contradicted"]:
-        return _("No verdict can be given: it depends on whether the people who were treated are counted.")
     if figures["constant_decisions"]:
         return _("The predictions are useless: everyone gets the same decision.")
+    if figures["auc_interval"] and figures["auc_interval"]["high"] < 0.5:
+        return _("The predictions are useless: they are worse than chance. The score or the outcome may be reversed.")
     if figures["usefulness"] == "fail":
         return _("The predictions are useless: they are hardly better than chance.")
     if figures["verdict"] == "fail":
@@ -104,6 +117,9 @@ def _obstacles(figures: dict[str, Any], _: Language) -> Iterator[str]:
         )
     if figures["verdict"] != "inconclusive":
         return
+    ratios = (figures["groups"][name]["ratios"][rate] for name, rate in _ratios(figures, "inconclusive"))
+    if any((ratio["low"] or 0) > 1 or (ratio["high"] or 1) < 1 for ratio in ratios):
+        yield _("There are signs of a gap, but it is not yet certain that it is both real and larger than allowed.")
     if figures["usefulness"] == "inconclusive":
         yield _("It is not yet clear that the predictions are better than chance.")
     if figures["more_people"]:

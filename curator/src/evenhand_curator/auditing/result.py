@@ -11,7 +11,7 @@ from evenhand_curator.auditing.change import change
 from evenhand_curator.auditing.compatibility import MOST_GROUPS, compatibility
 from evenhand_curator.auditing.curves import score_curves
 from evenhand_curator.auditing.figures import Figures, figures
-from evenhand_curator.auditing.suppression import Mask, mask_for, publishable
+from evenhand_curator.auditing.suppression import Mask, is_small, mask_for, publishable, share_a_subtotal
 from evenhand_curator.choices import LanguageCode
 from evenhand_curator.language import Language
 from evenhand_curator.settings import About, Roles
@@ -34,6 +34,8 @@ class Audit:
     rows_without_outcome: int = 0
     before: Assessment | None = None
     """A reference model on the unsanitised data, judged on the same people."""
+    is_same_ranking: bool = False
+    """`before` is other thresholds on the same scores, so a change is the very people between them."""
     other_attributes: dict[str, Assessment] = field(default_factory=dict)
     consistency: float | None = None
     flips: int | None = None
@@ -82,10 +84,8 @@ class Audit:
     def _figures(self, _: Language, mask: Mask | None) -> Figures:
         min_cell = self.assessment.bar.policy.min_cell if mask else 1
         result = figures(self.assessment, mask, _)
-        others = {
-            name: figures(other, mask and mask_for([other.tally], min_cell), _)
-            for name, other in self.other_attributes.items()
-        }
+        masks = self._masks_of_others(mask) if mask else {}
+        others = {name: figures(other, masks.get(name), _) for name, other in self.other_attributes.items()}
         if self.rows_without_outcome:
             result["findings"].append(left_out_sentence(self.rows_without_outcome, min_cell, _))
         if unequal := [name for name, other in others.items() if other["verdict"] == "fail"]:
@@ -95,7 +95,7 @@ class Audit:
                     attributes=unequal,
                 )
             )
-        before = self.before and figures(self.before, mask, _)
+        before = self.before and figures(self.before, mask and self._mask_of_before(self.before, mask), _)
         result |= {
             "outcome": self.roles.outcome,
             "positive": self.roles.positive,
@@ -110,6 +110,25 @@ class Audit:
             **self.context,
         }
         return result | self.supplement.figures(mask, result, _) if self.supplement else result
+
+    def _masks_of_others(self, mask: Mask) -> dict[str, Mask]:
+        """A table that shares a subtotal with an earlier one could undo the hiding, and then gives verdicts only."""
+        shown, masks = [(self.assessment.cases.groups, mask)], {}
+        for name, other in self.other_attributes.items():
+            groups, own = other.cases.groups, mask_for([other.tally], other.bar.policy.min_cell)
+            if any((own.hidden.any() or its.hidden.any()) and share_a_subtotal(groups, one) for one, its in shown):
+                own = Mask.everything(len(groups.names))
+            else:
+                shown.append((groups, own))
+            masks[name] = own
+        return masks
+
+    def _mask_of_before(self, before: Assessment, mask: Mask) -> Mask:
+        if not self.is_same_ranking:
+            return mask
+        tallies, min_cell = [self.assessment.tally, before.tally], before.bar.policy.min_cell
+        few_moved = is_small(np.abs(tallies[0].cells - tallies[1].cells), min_cell)[:, ::2]
+        return mask_for(tallies, min_cell, also=few_moved | mask.hidden) if few_moved.any() else mask
 
     def _flips(self, min_cell: int) -> Figures | None:
         if self.flips is None:

@@ -35,6 +35,10 @@ class Mask:
         own = np.arange(groups)[:, None].repeat(2, axis=1)
         return cls(own, np.zeros((groups, 2), bool), np.zeros(groups, bool), False)
 
+    @classmethod
+    def everything(cls, groups: int) -> "Mask":
+        return cls(np.full((groups, 2), _NOWHERE), np.ones((groups, 2), bool), np.ones(groups, bool), True)
+
     @property
     def has_rates(self) -> Array:
         return self.counted_in == np.arange(len(self.counted_in))[:, None]
@@ -55,11 +59,11 @@ class Mask:
         return Cases(alone, chosen.outcome, chosen.decision, chosen.score, chosen.person)
 
 
-def mask_for(tallies: Sequence[Tally], min_cell: int) -> Mask:
-    """One mask for tallies of different decisions about the same people."""
+def mask_for(tallies: Sequence[Tally], min_cell: int, also: Array | bool = False) -> Mask:
+    """One mask for tallies of different decisions about the same people. It hides the rows in `also` too."""
     heads = np.concatenate([tally.heads.reshape(-1, 2, 2) for tally in tallies], axis=2)
     sizes = tallies[0].cells.reshape(-1, 2, 2).sum(axis=2)
-    small: Array = np.any(is_small(heads, min_cell), axis=2)
+    small: Array = np.any(is_small(heads, min_cell), axis=2) | also
     small_rows = is_small(heads.reshape(len(heads), 2, -1, 2).sum(axis=3), min_cell).any(axis=2)
     hidden = np.column_stack([_with_company(small[:, y], heads[:, y], sizes[:, y], min_cell) for y in (0, 1)])
     counted_in = np.where(hidden, _NOWHERE, np.arange(len(heads))[:, None])
@@ -68,13 +72,24 @@ def mask_for(tallies: Sequence[Tally], min_cell: int) -> Mask:
         together = sizes[company, outcome].sum()
         largest = np.where(company, sizes[:, outcome], -1).argmax()
         others = max(together - sizes[largest, outcome], (company.sum() - 1) * min_cell)
-        if company.any() and not small[largest, outcome] and others <= _NEGLIGIBLE_SHARE * together:
+        plentiful = not small[largest, outcome] and not is_small(heads[company, outcome].sum(axis=0), min_cell).any()
+        if company.any() and plentiful and others <= _NEGLIGIBLE_SHARE * together:
             counted_in[company, outcome] = largest
     if is_small(heads[:, :, :2].sum(axis=(0, 2)), min_cell).any():
         # So few have one outcome that the other outcome's counts would give them away.
         hidden[:], counted_in[:] = True, _NOWHERE
     hidden_sizes = (hidden & small_rows.any(axis=0)).any(axis=1)
     return Mask(counted_in, hidden, hidden_sizes, bool(is_small(heads.sum(axis=0), min_cell).any()))
+
+
+def share_a_subtotal(one: Groups, other: Groups) -> bool:
+    """Whether some of one's groups hold exactly the same rows as some of the other's, as countries do a region's."""
+    overlap = np.zeros((len(one.names), len(other.names)), bool)
+    overlap[one.codes, other.codes] = True
+    reached = overlap[one.codes[0]]
+    for _ in one.names:
+        reached = overlap[overlap[:, reached].any(axis=1)].any(axis=0)
+    return bool((overlap.any(axis=0) & ~reached).any())
 
 
 def is_small(counts: Array, min_cell: int) -> Array:

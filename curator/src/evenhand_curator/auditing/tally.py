@@ -1,7 +1,7 @@
 """Outcomes and decisions, counted by group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -112,6 +112,12 @@ class Tally:
         heads = np.column_stack([np.bincount(group, counts > 0, groups) for counts in own.T]).astype(int)
         moments = np.array([[np.bincount(group, one * other, groups) for one in own.T] for other in own.T])
         return cls(cells, heads, np.bincount(group, minlength=groups), _design_effects(cells, moments))
+
+    def widened(self, variance: Array) -> "Tally":
+        """With a further `variance`, by group, on every rate."""
+        hits, trials = self.cells @ _HITS, self.cells @ _TRIALS
+        rate = (hits + 0.5) / (trials + 1)
+        return replace(self, design_effects=self.design_effects + variance[:, None] * trials / (rate * (1 - rate)))
 
     def effective(self, cells: Array | None = None) -> tuple[Array, Array]:
         """Hits and trials by group and rate, shrunk to the independent rows that they are worth.

@@ -22,9 +22,10 @@ def proxies(training: View, audit: View, setup: Setup) -> dict[str, float]:
     part = 2 * np.repeat([0, 1], [len(view) for view in views]) + strata
     targets, groups = target_groups(audit, setup), int(group.max()) + 1
     z = z_score((1 - setup.policy.confidence) / (2 * max(len(targets), 1) * training.features.shape[1]))
+    bins = int(np.clip(len(views[0]) // 150, 4, 64))
     found: dict[str, float] = {}
     for name in training.features:
-        codes = value_codes(pd.concat([view.features[name] for view in views]))
+        codes = value_codes(pd.concat([view.features[name] for view in views]), bins)
         counts = np.bincount((codes * 4 + part) * groups + group, minlength=(codes.max() + 1) * 4 * groups)
         counts = counts.reshape(-1, 2, 2, groups)
         for target in (one for one in targets if one < groups):

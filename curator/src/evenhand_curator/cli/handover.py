@@ -21,7 +21,7 @@ commands = Typer()
 _AFTER_VERIFY = {
     "pass": "then score new people with `curator transform NEW`",
     "fail": "do not use the model. Try another technique with `curator prepare`, or as a last resort `curator adjust`",
-    "inconclusive": "more people will settle it: `curator verify PREDICTIONS --outcomes FILE` pools later batches",
+    "inconclusive": "`curator verify --outcomes FILE` adds the people from later batches",
 }
 
 

@@ -42,13 +42,13 @@ def transform(
             for name, found in batch.unseen.items()
         ),
         *(
-            f"{name} has drifted: {shift:.0%} of people differ from the register."
+            f"{name} has drifted: at least {shift:.0%} of people differ from the register."
             for name, shift in batch.drift.items()
         ),
     ]
     summary = {"batch": batch.id, "release": batch.release, "rows": len(batch.people)}
     lines = [
-        f"Batch {batch.id} holds {len(batch.people):,} people, for release {batch.release}.",
+        f"Batch {batch.id} is for release {batch.release}. People in it: {len(batch.people):,}.",
         bullets(warnings),
         wrote(done.files),
     ]
@@ -115,8 +115,10 @@ def forget(
     finish(
         as_json,
         {"vendor_must_delete": deliveries},
-        f"Erased from .curator. Tell the vendor to delete:\n{listed}" if deliveries else "No release has expired.",
-        "also clear your own copies: the register, bundles, batches, linked files, explanations and backups"
+        f"Erased from .curator. Tell the vendor to delete:\n{listed}"
         if deliveries
+        else "The vendor holds nothing that must be deleted.",
+        "also clear your own copies: the register, bundles, batches, linked files, explanations and backups"
+        if deliveries or person
         else "set `expires` in curator.toml before the next `curator prepare`",
     )

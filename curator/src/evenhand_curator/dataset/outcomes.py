@@ -19,13 +19,19 @@ def read_outcome(table: Table, roles: Roles, *, both_needed: bool = True) -> Arr
     positive, negative = keys.isin(spelling.keys([roles.positive])), keys.isin(spelling.keys(roles.negative))
     if (positive & negative).any():
         raise BadInput(f"{where} cannot have {quoted([roles.positive])} as both --positive and --negative.")
-    if not positive.any() and (both_needed or len(values) > 1):
+    if not positive.any() and both_needed:
         raise BadInput(f"{where} is never {quoted([roles.positive])}. Its values are {quoted(values, 10)}.")
     unnamed = ~positive & ~negative
-    if unnamed.sum() > 1 or roles.negative:
+    if unnamed.sum() > 1 or roles.negative or not both_needed:
         # Beside a value that means no, a word such as NA means that the outcome is not known.
         unnamed &= ~keys.isin(MISSING_WORDS)
-    if unnamed.sum() > (0 if roles.negative else 1):
+    if roles.negative and unnamed.any():
+        raise BadInput(
+            f"{where} holds {quoted(values[unnamed], 10)}, but yes is {quoted([roles.positive])} and no is "
+            f"{quoted(roles.negative)}. Spell them so, or name a further value that means no with --negative or "
+            "under `negative` in curator.toml."
+        )
+    if unnamed.sum() > 1:
         raise BadInput(
             f"{where} has {len(values):,} values ({quoted(values, 10)}), and an outcome is yes or no. Name "
             f"every value that means no with --negative, or under `negative` in curator.toml."

@@ -46,6 +46,9 @@ def propose_settings(
         categories |= set(table.frame.select_dtypes("category"))
     chosen = roles_in(table, Roles.checked(roles, "The options"), unbanded=categories)
     table, outcome = with_known_outcome(table, chosen)
+    if not chosen.negative:  # written down, so that a later file cannot pass off another value as a no
+        no = table.categories(chosen.outcome)[int(outcome.argmin())]
+        chosen = chosen.model_copy(update={"negative": [no]})
     groups = require_two(read_groups(table, chosen.protected, chosen.bands), table, chosen.protected)
     groups.reference(chosen.reference)
     with step("Telling people apart"):

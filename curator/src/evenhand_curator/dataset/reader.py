@@ -104,6 +104,8 @@ def _series(columns: list[pa.ChunkedArray]) -> list[pd.Series]:
             column
         ):
             column = column.cast(column.type.value_type)  # values that hardly repeat gain nothing from a dictionary
+        if _is_binary(column.type.value_type if pa.types.is_dictionary(column.type) else column.type):
+            return column.to_pandas().astype(object).map(_bytes_as_text, na_action="ignore").astype("str")
         if pa.types.is_decimal(column.type):
             column = column.cast(pa.float64())
         if column.null_count and (pa.types.is_integer(column.type) or pa.types.is_boolean(column.type)):
@@ -112,6 +114,14 @@ def _series(columns: list[pa.ChunkedArray]) -> list[pd.Series]:
 
     # Taken off the list one by one, so that each is freed as soon as it is converted.
     return [series(columns.pop(0)) for _ in range(len(columns))]
+
+
+def _is_binary(kind: pa.DataType) -> bool:
+    return pa.types.is_binary(kind) or pa.types.is_large_binary(kind) or pa.types.is_fixed_size_binary(kind)
+
+
+def _bytes_as_text(cell: bytes) -> str:
+    return cell.decode(errors="backslashreplace")
 
 
 def _without_blanks(names: list[str], columns: list[pd.Series], source: str) -> pd.DataFrame:

@@ -34,6 +34,11 @@ class Identity(Record):
             return person_tokens(person_column(table, self.person), secret)
         return secret.numbered(secret.row_tokens(table.typed(self.columns)))
 
+    def marks(self, table: Table, secret: Secret, tokens: Array | None = None) -> Array:
+        """What a row's side is remembered by. Give its `tokens` if they are at hand."""
+        tokens = self.tokens(table, secret) if tokens is None else tokens
+        return person_marks(person_column(table, self.person), secret, tokens) if self.person else tokens[:, 0]
+
 
 @dataclass(frozen=True)
 class Register:
@@ -85,6 +90,15 @@ def identity_of(settings: Settings, protected: dict[str, Kind]) -> Identity:
 
 def person_tokens(names: pd.Series, secret: Secret) -> Array:
     return secret.text_tokens("person", names)
+
+
+def person_marks(names: pd.Series, secret: Secret, tokens: Array | None = None) -> Array:
+    """Like tokens, but unchanged when a civil number loses its hyphen or its leading zero."""
+    marks = (person_tokens(names, secret) if tokens is None else tokens)[:, 0].copy()
+    bare = names.str.replace(r"[ ./-]", "", regex=True).str.lstrip("0")
+    respelt = (bare != names).to_numpy()
+    marks[respelt] = person_tokens(bare[respelt], secret)[:, 0]
+    return marks
 
 
 def _as_held(table: Table, name: str) -> Kind:

@@ -109,7 +109,7 @@ def _findings(report: Figures, _: Language) -> Iterator[str]:
     headlines = [_(_CONCEALMENT[concealment["verdict"]]), _(_FAIRNESS[fairness["verdict"]])]
     # The part that decides the verdict comes first.
     yield from headlines if concealment["verdict"] == certificate["verdict"] else reversed(headlines)
-    if concealment["proxies"]:
+    if concealment["proxies"] and concealment["verdict"] == "fail":
         yield _(
             "The columns that give the group away most are {columns}.",
             columns=list(concealment["proxies"])[:3],

@@ -18,6 +18,7 @@ class Roll(Record):
 
     identity: Identity
     digest: str
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -31,39 +32,41 @@ class Split:
     def extended(self, register: Register, audit_share: float) -> tuple["Split", Array]:
         """This split with the register's newcomers added, and which of its rows are held back."""
         people = register.people
-        side = self._known_sides(register)
-        first_rows = np.unique(people.person, return_index=True)[1]
+        marks = register.identity.marks(register.table, people.secret, people.tokens)
+        side, person = self._known_sides(register, marks), pd.factorize(marks)[0]
+        first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(person), prepend=-1))
         # A person with any row already given out for training can never be an audit person.
-        trained = np.bincount(people.person, side == _TRAINING) > 0
-        held_back = ~trained & (np.bincount(people.person, side == _AUDIT) > 0)
+        trained = np.bincount(person, side == _TRAINING) > 0
+        held_back = ~trained & (np.bincount(person, side == _AUDIT) > 0)
         new = np.flatnonzero(~trained & ~held_back)
-        strata = 2 * people.group[first_rows].astype(np.intp) + (np.bincount(people.person, register.outcome) > 0)
+        strata = 2 * people.group[first_rows].astype(np.intp) + (np.bincount(person, register.outcome) > 0)
         held_back[new] = _stratified(strata[new], people.draw("split")[first_rows[new]], audit_share)
 
-        tokens = people.tokens[first_rows, 0]
+        tokens = marks[first_rows]
         others = ~pd.Index(self.tokens).isin(tokens)
-        rows = held_back[people.person]
-        roll = Roll(identity=register.identity, digest=_digest(people.tokens[:, 0], rows, register.outcome))
+        rows = held_back[person]
+        roll = Roll(identity=register.identity, digest=_digest(marks, rows, register.outcome), rows=len(rows))
         rolls = (*(earlier for earlier in self.rolls if earlier.identity != roll.identity), roll)
         return Split(np.append(self.tokens[others], tokens), np.append(self.held_back[others], held_back), rolls), rows
 
-    def _known_sides(self, register: Register) -> Array:
+    def _known_sides(self, register: Register, marks: Array) -> Array:
         """Each row's side under every identity used so far, in case the settings have changed."""
-        table, secret, own = register.table, register.people.secret, register.people.tokens[:, 0]
-        side, fitting, unchanged = self._sides(own), False, False
+        table, side = register.table, self._sides(marks)
+        fitting, unchanged, all_found = False, False, False
         for roll in (roll for roll in self.rolls if roll.identity.fits(table)):
-            tokens = own if roll.identity == register.identity else roll.identity.tokens(table, secret)[:, 0]
-            found = self._sides(tokens)
-            fitting, unchanged = (
-                True,
-                unchanged or roll.digest == _digest(tokens, found == _AUDIT, register.outcome),
-            )
+            own = marks if roll.identity == register.identity else roll.identity.marks(table, register.people.secret)
+            found, fitting = self._sides(own), True
+            unchanged |= roll.digest == _digest(own, found == _AUDIT, register.outcome)
+            all_found |= int(np.count_nonzero(found != _NEW)) >= roll.rows
             side = np.where((side == _NEW) | (found == _TRAINING), found, side)
-        if self.rolls and not register.identity.person and not unchanged:
+        had_person_column = any(roll.identity.person for roll in self.rolls)
+        # Where earlier rows are gone and unknown ones have come, they may be the same people with new values.
+        traceable = unchanged or (register.identity.person and (had_person_column or all_found or (side != _NEW).all()))
+        if self.rolls and not traceable:
             raise BadInput(
-                f"{table.source} has changed since the last release, and without a person column Evenhand cannot "
-                "tell who was held back. Name that column as `person` in curator.toml. For another table "
-                "altogether, use a new folder."
+                f"{table.source} has changed since it was split without a person column, so Evenhand cannot tell "
+                "who was held back. Name that column as `person` in curator.toml, and run `curator prepare` once "
+                "with the earlier rows as they were; new rows may be added. For another table, use a new folder."
             )
         if self.rolls and not fitting and (side == _NEW).all():
             raise BadInput(

@@ -23,7 +23,8 @@ class Adjustment:
     thresholds: Thresholds
 
     def figures(self, mask: Mask | None, shown: Figures, _: Language) -> Figures:
-        cost = {side: _cost(one) for side, one in (("before", shown["before"]), ("after", shown))}
+        names = [name for name, group in shown["before"]["groups"].items() if not group["hidden"]]
+        cost = {side: _cost(one, names) for side, one in (("before", shown["before"]), ("after", shown))}
         if cost["before"] and cost["after"]:
             moved = {name: cost["after"][name] - before for name, before in cost["before"].items()}
             shown["findings"].append(
@@ -76,16 +77,16 @@ def adjustment_audit(
     half = judged_half(release, secret)
     audit = audit_of(half, after)
     unadjusted = replace(audit.assessment, cases=held_back_cases(half, before)[1])
-    return replace(audit, before=unadjusted, supplement=Adjustment(thresholds))
+    return replace(audit, before=unadjusted, is_same_ranking=True, supplement=Adjustment(thresholds))
 
 
 def _judges(release: Release, secret: Secret) -> Array:
     return secret.uniform("adjustment", tokens_of(release.people)) < 0.5
 
 
-def _cost(figures: Figures) -> Figures | None:
+def _cost(figures: Figures, names: list[str]) -> Figures | None:
     """Missed people and false alarms per 1,000, over the groups whose counts are shown."""
-    groups = [group for group in figures["groups"].values() if not group["hidden"]]
+    groups = [figures["groups"][name] for name in names]
     rows = sum(group["n"] for group in groups)
     totals = {name: sum(group[cell] for group in groups) for name, cell in (("missed", "fn"), ("false_alarms", "fp"))}
     return {name: 1000 * total / rows for name, total in totals.items()} if rows else None

@@ -87,7 +87,8 @@ def monitor(release: Release, pool: Pool, bar: Bar, also_by: list[str]) -> Audit
     held, roles = Table(pool.register, "The scored batches"), release.settings.roles
     group = spelling.as_categories(pool.people["group"])
     groups = require_two(Groups(list(group.categories), group.codes.astype(np.intp)), held, roles.protected)
-    columns = (pool.people[name].to_numpy() for name in ("outcome", "decision", "score", "token"))
+    unit = "token" if roles.person else "row_id"  # without names, equal rows in two batches are two people
+    columns = (pool.people[name].to_numpy() for name in ("outcome", "decision", "score", unit))
     everyone = Assessment(Cases(groups, *columns), reference_among(groups, release), bar)
     treated = pool.people[TREATED].to_numpy() == 1
     if treated.all():

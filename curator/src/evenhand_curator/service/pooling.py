@@ -52,6 +52,11 @@ def pooled(scored: Sequence[Scored], outcomes: Table, treated: str | None, secre
         )
     people.loc[matched.index, ["outcome", TREATED]] = arrived.loc[matched].to_numpy()
     known = (people["outcome"] != NOT_KNOWN).to_numpy()
+    if people.loc[known, "outcome"].nunique() < 2:
+        raise BadInput(
+            f"{outcomes.source} gives the same outcome for all {int(known.sum()):,} scored people in it. List those "
+            "who did not have the outcome as well as those who did."
+        )
     return Pool(people[known], register[known], [one.date for one in scored], int((~known).sum()))
 
 
@@ -77,7 +82,7 @@ def _arrived(outcomes: Table, roles: Roles, treated: str | None, secret: Secret)
         keys = person_tokens(person_column(outcomes, roles.person), secret)[:, 0]
     else:
         names = quoted(["row_id", *([roles.person] if roles.person else [])])
-        raise BadInput(f"{outcomes.source} does not say whose outcomes it holds. It needs one of the columns {names}.")
+        raise BadInput(f"{outcomes.source} does not say whose outcomes it holds. It needs a column: {names}.")
     treated = treated or (TREATED if outcomes.has(TREATED) else None)
     arrived = pd.DataFrame(
         {
@@ -90,5 +95,5 @@ def _arrived(outcomes: Table, roles: Roles, treated: str | None, secret: Secret)
     repeated = np.zeros(len(arrived), bool)
     repeated[known] = arrived.index[known].duplicated()
     remedy = "Keep one row for each, or give the row_id from `curator link` to say which screening is meant"
-    outcomes.reject(column, repeated, "must not repeat", remedy)
+    outcomes.reject(column, repeated, "must appear only once", remedy)
     return key, arrived[known]

@@ -8,12 +8,17 @@ from evenhand_curator.certificate.concealment import Attack, Concealment
 from evenhand_curator.certificate.view import Sides
 from evenhand_curator.study.plan import Material, Task
 from evenhand_curator.techniques.sanitiser import Sanitiser
+from evenhand_shared.predictions import THRESHOLD
 from evenhand_shared.records import Record, StoredArray
+
+_PANEL_ROWS = 10_000
 
 
 class Fitted(Record):
     scores: dict[str, StoredArray]
     """By model, for the fold's own rows in order."""
+    flagged: dict[str, StoredArray]
+    """By model and group, the share flagged among people who are the same in every fold."""
     attacks: list[Attack]
     """Made in the first repeat only."""
 
@@ -23,7 +28,8 @@ def run_task(material: Material, task: Task) -> tuple[Task, Fitted]:
     with threadpool_limits(1):
         setup = material.setup_for(task)
         sides = Sides.split(material.people, material.outcome, material.folds[task.repeat] == task.fold)
-        training, judged = sides.views(Sanitiser.fit(task.technique, sides.training, sides.training_outcome, setup))
+        sanitiser = Sanitiser.fit(task.technique, sides.training, sides.training_outcome, setup)
+        training, judged = sides.views(sanitiser)
         unseen, seed = judged[judged.is_true_version].features, setup.seed + task.repeat
         models = {
             name: evenhand_vendor.fit(
@@ -37,4 +43,10 @@ def run_task(material: Material, task: Task) -> tuple[Task, Fitted]:
             if task.repeat == 0
             else []
         )
-    return task, Fitted(scores=scores, attacks=attacks)
+        panel = material.people[material.people.sample("panel", _PANEL_ROWS)]
+        released, sizes = sanitiser.apply(panel), np.bincount(panel.group, minlength=len(panel.group_names))
+        flagged = {
+            name: np.bincount(panel.group, model.score(released) >= THRESHOLD, len(sizes)) / sizes.clip(1)
+            for name, model in models.items()
+        }
+    return task, Fitted(scores=scores, flagged=flagged, attacks=attacks)

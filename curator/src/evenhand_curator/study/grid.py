@@ -41,7 +41,7 @@ class Grid:
         results: dict[str, Figures] = {}
         for technique in track(self.plan.techniques, "Judging the results"):
             scores = {model: self._scores(technique, model) for model in self.plan.models}
-            cells = {model: self._cell(own, _) for model, own in scores.items()}
+            cells = {model: self._cell(own, self._fit_variance(technique, model), _) for model, own in scores.items()}
             for model, cell in cells.items():
                 before = results[BASELINE]["models"][model] if BASELINE in results else None
                 cell["change"] = before and _change(before, cell, self.plan.repeats, _)
@@ -53,8 +53,10 @@ class Grid:
         return results
 
     def di_levels(self, _: Language) -> list[Figures]:
+        model = self.plan.main_model
+
         def at(level: float) -> Figures:
-            cell = self._cell(self._scores("di", self.plan.main_model, level), _)
+            cell = self._cell(self._scores("di", model, level), self._fit_variance("di", model, level), _)
             ratios = {name: group["ratios"] for name, group in cell["groups"].items() if name != cell["reference"]}
             return {
                 "level": level,
@@ -76,18 +78,31 @@ class Grid:
             scores[task.repeat, self.material.folds[task.repeat] == task.fold] = self.fitted[task].scores[model]
         return scores[:, self.reportable.rows]
 
+    def _fit_variance(self, technique: str, model: str, level: float | None = None) -> Array:
+        """By group: how much its gap to the reference owes to the luck of the training sample, by the jackknife.
+
+        A chance difference in outcomes teaches every fold's model the same gap, which no test of people can see.
+        """
+        groups = [self.material.people.group_names.index(name) for name in self.reportable.groups.names]
+        flagged = np.array([self.fitted[task].flagged[model][groups] for task in self._tasks(technique, level)])
+        gaps = (flagged - flagged[:, [self.reportable.reference]]).reshape(-1, self.plan.folds, len(groups))
+        return (self.plan.folds - 1) * gaps.var(axis=1).mean(axis=0)
+
     def _concealment(self, technique: str, level: float | None = None) -> Figures:
         attacks = [self.fitted[task].attacks for task in self._tasks(technique, level) if task.repeat == 0]
         return Concealment.pooled(attacks, self.material.setup).to_dict(self.material.people.group_names)
 
-    def _cell(self, scores: Array, _: Language) -> Figures:
+    def _cell(self, scores: Array, fit_variance: Array, _: Language) -> Figures:
         """A person's decisions in all repeats are rows of one person, so the repeats add no false certainty."""
         shown, policy = self.reportable, self.material.setup.policy
         rows = np.tile(np.arange(scores.shape[1]), len(scores))
         score = scores.ravel()
         cases = Cases(shown.groups[rows], shown.outcome[rows], score >= THRESHOLD, score, shown.people.person[rows])
         assessment = Assessment(
-            cases, shown.reference, Bar(policy, family=len(self.plan.techniques) * len(self.plan.models))
+            cases,
+            shown.reference,
+            Bar(policy, family=len(self.plan.techniques) * len(self.plan.models)),
+            fit_variance=fit_variance,
         )
         mask = mask_for([assessment.tally], policy.min_cell)
         result = figures(assessment, mask, _)

@@ -103,8 +103,11 @@ class Material:
 
 
 def dealt(people: People, outcome: Array, folds: int, purpose: str) -> Array:
-    """Each row's fold. Whole people are dealt out in turn within each outcome and group."""
+    """Each row's fold. Whole people are dealt out in turn within each outcome.
+
+    Not within each group too: the folds must vary as samples do, for the jackknife to see it.
+    """
     first_rows = np.unique(people.person, return_index=True)[1]
     had_outcome = np.bincount(people.person, outcome) > 0
-    order = np.lexsort((people.draw(purpose)[first_rows], people.group[first_rows], had_outcome))
+    order = np.lexsort((people.draw(purpose)[first_rows], had_outcome))
     return (np.argsort(order) % folds)[people.person]

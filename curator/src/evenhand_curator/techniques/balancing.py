@@ -14,7 +14,7 @@ from scipy.optimize import linprog
 
 from evenhand_curator.dataset.people import People
 from evenhand_curator.techniques.base import Setup, steering_groups
-from evenhand_curator.techniques.cell_shares import smoothed_counts
+from evenhand_curator.techniques.cell_shares import Placement, smoothed_counts
 from evenhand_curator.techniques.merging import merge_cells
 from evenhand_shared.records import Array, Record, StoredArray
 
@@ -40,8 +40,8 @@ class Balancing(Record):
     unsteered: list[int]
 
     @classmethod
-    def fit(cls, people: People, cell: Array, cells: int, outcome: Array, setup: Setup, limits: Limits) -> Self:
-        counts = smoothed_counts(people.group, len(people.group_names), cell, cells, outcome)
+    def fit(cls, people: People, placement: Placement, outcome: Array, setup: Setup, limits: Limits) -> Self:
+        counts = smoothed_counts(people.group, len(people.group_names), placement, outcome)
         by_outcome = setup.policy.criterion == "error-rates"
         steering = np.append(steering_groups(people, setup.strata(outcome), _STEERING_PEOPLE), False)
         shares = counts if by_outcome else counts.sum(axis=2, keepdims=True)
@@ -51,7 +51,7 @@ class Balancing(Record):
         fine = _cheapest_moves(shares[steering], costs[steering], blind=limits.blind)
         reached = np.einsum("giy,gij->jy", counts[steering], fine)
         merged = merge_cells(reached, limits.cells, setup.policy.min_cell)
-        chances = np.empty((len(counts), cells, merged.shape[1]))
+        chances = np.empty((len(counts), placement.cells, merged.shape[1]))
         chances[steering] = fine @ merged
         leader = np.flatnonzero(steering)[0]
         for group in np.flatnonzero(~steering):

@@ -4,13 +4,15 @@ Raw counts would let the balancing mistake noise for information, and the differ
 new people. So each cell's outcome rate leans on a smooth curve for the group.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import expit, logit
 
 from evenhand_shared.records import Array
 
-_CURVE_PEOPLE = 300
-"""The curve counts for this many people in each cell."""
+_CURVE_PEOPLE, _MODELLED_CURVE_PEOPLE = 300, 1500
+"""The curve counts for this many people in each cell: more where it follows a model's risks, and not noisy counts."""
 _SPREAD_PEOPLE = 5
 """Every group is given this many people spread like everyone's, so that no cell is empty."""
 _CURVE_PRECISION = np.array([1.0, 10.0])
@@ -18,16 +20,31 @@ _CURVE_PRECISION = np.array([1.0, 10.0])
 _NEWTON_STEPS = 12
 
 
-def smoothed_counts(group: Array, groups: int, cell: Array, cells: int, outcome: Array) -> Array:
+@dataclass(frozen=True)
+class Placement:
+    """Which of `cells` each row is in, before balancing."""
+
+    cell: Array
+    cells: int
+    risk: Array | None = None
+    """Each row's chance of the outcome, where a model that knew the group, but not that row, gives one."""
+
+
+def smoothed_counts(group: Array, groups: int, placement: Placement, outcome: Array) -> Array:
     """By group, cell and outcome. One last group is everyone."""
+    cell, cells = placement.cell, placement.cells
     place = (group.astype(np.intp) * cells + cell) * 2 + outcome
     counts = np.bincount(place, minlength=(groups + 1) * cells * 2).reshape(-1, cells, 2).astype(float)
     counts[-1] = counts.sum(axis=0)
     rows, positives = counts.sum(axis=2), counts[..., 1]
     overall = (positives[-1].sum() + 0.5) / (rows[-1].sum() + 1)
-    common = logit((positives[-1] + overall) / (rows[-1] + 1))
+    if placement.risk is None:
+        expected, trust = positives[-1], _CURVE_PEOPLE
+    else:
+        expected, trust = np.bincount(cell, placement.risk, cells), _MODELLED_CURVE_PEOPLE
+    common = logit((expected + overall) / (rows[-1] + 1))
     curves = np.array([_curve(common, own_rows, own) for own_rows, own in zip(rows, positives, strict=True)])
-    rate = (positives + _CURVE_PEOPLE * curves) / (rows + _CURVE_PEOPLE)
+    rate = (positives + trust * curves) / (rows + trust)
     rows += _SPREAD_PEOPLE * (rows[-1] + 1) / (rows[-1] + 1).sum()
     return rows[..., None] * np.stack([1 - rate, rate], axis=-1)
 

@@ -7,6 +7,7 @@ import pandas as pd
 from evenhand_curator.dataset.people import People
 from evenhand_curator.techniques.balancing import Balancing, Limits
 from evenhand_curator.techniques.base import Setup
+from evenhand_curator.techniques.cell_shares import Placement
 from evenhand_curator.techniques.typical import TypicalRows
 from evenhand_shared.records import Array, Record
 
@@ -16,9 +17,9 @@ class BalancedCells(Record):
     rows: TypicalRows
 
     @classmethod
-    def fit(cls, people: People, cell: Array, cells: int, outcome: Array, setup: Setup, limits: Limits) -> Self:
-        balancing = Balancing.fit(people, cell, cells, outcome, setup, limits)
-        moved = balancing.move(people, cell)
+    def fit(cls, people: People, placement: Placement, outcome: Array, setup: Setup, limits: Limits) -> Self:
+        balancing = Balancing.fit(people, placement, outcome, setup, limits)
+        moved = balancing.move(people, placement.cell)
         rows = TypicalRows.fit(people.features, moved, balancing.cells, setup.policy.min_cell)
         return cls(balancing=balancing, rows=rows)
 

@@ -16,6 +16,7 @@ from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
 from evenhand_curator.techniques.balancing import Limits
 from evenhand_curator.techniques.base import Setup, Technique, Traits, steering_groups
+from evenhand_curator.techniques.cell_shares import Placement
 from evenhand_curator.techniques.cells import BalancedCells
 from evenhand_shared.errors import BadInput
 from evenhand_shared.records import Array, StoredArray
@@ -73,7 +74,7 @@ class FairRepresentation(Technique):
         if own.release == "soft":
             return fitted
         limits = Limits(blind=fitted.blind)
-        cells = BalancedCells.fit(people, fitted.nearest(people), own.prototypes, outcome, setup, limits)
+        cells = BalancedCells.fit(people, Placement(fitted.nearest(people), own.prototypes), outcome, setup, limits)
         return fitted.model_copy(update={"cells": cells})
 
     def apply(self, people: People) -> pd.DataFrame:

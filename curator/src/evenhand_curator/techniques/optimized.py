@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 import evenhand_vendor
 from evenhand_curator.dataset.kinds import categorical
@@ -16,6 +17,7 @@ from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
 from evenhand_curator.techniques.balancing import Limits
 from evenhand_curator.techniques.base import Setup, Technique, Traits
+from evenhand_curator.techniques.cell_shares import Placement
 from evenhand_curator.techniques.cells import BalancedCells
 from evenhand_shared.progress import track
 from evenhand_shared.records import Array, StoredArray
@@ -55,7 +57,8 @@ class Optimized(Technique):
         cuts = _cuts(risk, outcome, people)
         own = setup.techniques.optimized
         limits = Limits(max_move=own.max_move, cells=own.cells)
-        cells = BalancedCells.fit(people, np.searchsorted(cuts, risk), len(cuts) + 1, outcome, setup, limits)
+        placement = Placement(np.searchsorted(cuts, risk), len(cuts) + 1, expit(risk))
+        cells = BalancedCells.fit(people, placement, outcome, setup, limits)
         return cls(models=models, cuts=cuts, cells=cells)
 
     def apply(self, people: People) -> pd.DataFrame:

@@ -22,6 +22,11 @@ def held_and_matchable(ledger: Ledger) -> list[str]:
     return held
 
 
+def answered(ledger: Ledger) -> set[str]:
+    """The releases that predictions have ever come back for."""
+    return {entry["release"] for entry in ledger.events(*_PREDICTIONS_CAME_BACK)}
+
+
 def submissions(ledger: Ledger) -> list[str]:
     """The digests of the different predictions judged on the audit people, across all releases."""
     entries = ledger.events("audit", "adjustment")
@@ -31,6 +36,10 @@ def submissions(ledger: Ledger) -> list[str]:
 def adjusted(ledger: Ledger) -> set[str]:
     """The digests of the predictions that `adjust` has written."""
     return {entry["adjusted"] for entry in ledger.entries if "adjusted" in entry}
+
+
+def has_thresholds(ledger: Ledger, release: str) -> bool:
+    return any(entry["release"] == release for entry in ledger.events("adjustment"))
 
 
 def expired(ledger: Ledger) -> set[str]:

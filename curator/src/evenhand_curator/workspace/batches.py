@@ -15,6 +15,7 @@ from evenhand_curator.vault.shelf import Stored, everything_stored, release_name
 from evenhand_curator.workspace.folder import working_in
 from evenhand_shared.bundle import pack
 from evenhand_shared.encryption import for_transport, recipients_from
+from evenhand_shared.errors import Refused
 from evenhand_shared.files import write_files
 
 BATCH_FILE = "batch.parquet"
@@ -40,7 +41,12 @@ def transform(
     recipients = recipients_from(encrypt_to)
     with working_in(folder) as vault:
         source = release_named(vault, release)
-        settings = source.record.settings
+        settings, held = source.record.settings, history.held_and_matchable(vault.ledger)
+        if held and source.record.matchable and source.release not in history.answered(vault.ledger):
+            raise Refused(
+                f"The vendor holds release {held[-1]}, and a batch for release {source.release} could be matched "
+                f"with it, which would reveal the group. Use --release {held[-1]}."
+            )
         decimal = decimal or (read_settings_if_any(folder) or settings).source.decimal
         table = read_table(new, [*settings.roles.protected, *settings.features], decimal=decimal, sheet=sheet)
         secret, era = Secret(vault.secret_key), history.era(vault.ledger)

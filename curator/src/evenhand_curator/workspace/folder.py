@@ -11,7 +11,7 @@ import numpy as np
 from evenhand_curator.dataset.keyed import Secret
 from evenhand_curator.dataset.people import person_column
 from evenhand_curator.dataset.reader import read_table
-from evenhand_curator.dataset.register import person_tokens
+from evenhand_curator.dataset.register import person_marks
 from evenhand_curator.dataset.table import Table
 from evenhand_curator.release.submission import PREDICTION_COLUMNS
 from evenhand_curator.settings import Settings, Source
@@ -53,8 +53,8 @@ def read_register_file(vault: Vault, settings: Settings) -> Table:
         return table
     if not settings.roles.person:
         raise BadInput("People have been forgotten here, so `person` must stay in curator.toml to keep them out.")
-    tokens = person_tokens(person_column(table, settings.roles.person), Secret(vault.secret_key))[:, 0]
-    if not (gone := np.isin(tokens, forgotten)).any():
+    marks = person_marks(person_column(table, settings.roles.person), Secret(vault.secret_key))
+    if not (gone := np.isin(marks, forgotten)).any():
         return table
     notice(f"{table.source} still holds people who have been forgotten. They are left out; remove them from it too.")
     return table.rows(~gone)

@@ -9,11 +9,16 @@ from evenhand_curator.dataset.reader import read_table
 from evenhand_curator.release import linking
 from evenhand_curator.release.submission import PREDICTION_COLUMNS, Submission
 from evenhand_curator.report.spreadsheet import spreadsheet
+from evenhand_curator.vault import history
 from evenhand_curator.vault.shelf import stored_for
 from evenhand_curator.workspace.folder import working_in
+from evenhand_shared.envelope import sha256
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import write_file
 from evenhand_shared.limits import LIMITS
+from evenhand_shared.progress import notice
+
+_WRITTEN_FILE = "lists.txt"
 
 
 @dataclass(frozen=True)
@@ -24,19 +29,25 @@ class Linked:
 
 
 def link(folder: Path | str, file: Path | str, *, out: Path | str | None = None) -> Linked:
-    """`out` ends in .csv or .xlsx."""
+    """`out` ends in .csv or .xlsx. It replaces only an earlier list that nobody has changed."""
     path = Path(out or Path(folder, "linked.csv"))
-    if path.resolve() == Path(file).resolve():
-        raise BadInput(f"Writing to {path} would overwrite the input. Choose another --out.")
     table = read_table(file, PREDICTION_COLUMNS, limits=replace(LIMITS, workbooks=False))
     with working_in(folder) as vault:
-        stored = stored_for(vault, table)
+        stored, written = stored_for(vault, table), vault.path / _WRITTEN_FILE
+        ours = written.read_text().split() if written.exists() else []
+        if path.exists() and sha256(path.read_bytes()) not in ours:
+            raise BadInput(f"{path} exists, and is not a list as `curator link` left it. Choose another --out.")
         delivery = stored.load()
         linked = linking.link(delivery, table)
         content = spreadsheet(linked, path.suffix)
         if linking.holds_predictions(table):
             submission = Submission.of(table, delivery)
+            if submission.digest not in history.adjusted(vault.ledger) and history.has_thresholds(
+                vault.ledger, stored.release
+            ):
+                notice("This release has group thresholds, but these scores are not adjusted. See `curator adjust`.")
             stored.save_scores(submission)
             vault.record("scores", release=stored.release, batch=stored.batch, predictions=submission.digest)
+        write_file(written, "\n".join([*ours, sha256(content)]).encode(), private=True)
         write_file(path, content, private=True)
     return Linked(linked, stored.release, path)

@@ -11,7 +11,7 @@ from evenhand_curator.release.submission import Submission
 from evenhand_curator.service import monitoring
 from evenhand_curator.service.pooling import Scored, pooled
 from evenhand_curator.vault import history
-from evenhand_curator.vault.shelf import Stored, everything_stored, release_named, stored_for
+from evenhand_curator.vault.shelf import Stored, everything_stored, stored_for
 from evenhand_curator.vault.vault import Vault
 from evenhand_curator.workspace.audits import Audited, sign_and_write
 from evenhand_curator.workspace.folder import read_predictions_file, working_in
@@ -28,7 +28,7 @@ def monitor(
     also_by: Sequence[str] = (),
     language: LanguageCode | None = None,
 ) -> Audited:
-    """With no `predictions`, every batch of the latest release whose scores have been linked is pooled."""
+    """With no `predictions`, the latest linked batch is pooled with all others of its release."""
     with working_in(folder) as vault:
         chosen, submission = _named(vault, predictions) if predictions else (_linked_batches(vault), None)
         stored = Stored(vault, chosen[0].release)
@@ -79,8 +79,7 @@ def _named(vault: Vault, predictions: Sequence[Path | str]) -> tuple[list[Stored
 
 
 def _linked_batches(vault: Vault) -> list[Stored]:
-    release = release_named(vault, None).release
-    batches = [one for one in everything_stored(vault) if one.release == release and one.batch and one.has_scores]
+    batches = [one for one in everything_stored(vault) if one.batch and one.has_scores]
     if not batches:
-        raise BadInput(f"No batch of release {release} has scores here yet. Name the vendor's predictions files.")
-    return batches
+        raise BadInput("No batch has scores here yet. Name the vendor's predictions files, or link them first.")
+    return [one for one in batches if one.release == batches[-1].release]

@@ -62,6 +62,7 @@ def prepare(
             save_split(vault, draft.split)
             _keep(stored, prepared)
         manifest = stored.record.manifest
+        # Recorded before it is written, so that no bundle can leave that the vault does not know.
         vault.record(
             "release",
             release=stored.id,

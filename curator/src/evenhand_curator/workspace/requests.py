@@ -9,18 +9,21 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.choices import LanguageCode
+from evenhand_curator.dataset import spelling
 from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.register import person_tokens
+from evenhand_curator.dataset.register import person_marks, person_tokens
 from evenhand_curator.language import Language
+from evenhand_curator.release.split import Split
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import history
 from evenhand_curator.vault.erasure import erase_rows, erase_unfinished_studies
 from evenhand_curator.vault.shelf import Stored, everything_stored
 from evenhand_curator.vault.sides import add_forgotten, load_forgotten, load_split, save_split
 from evenhand_curator.vault.vault import Vault
-from evenhand_curator.workspace.folder import working_in
+from evenhand_curator.workspace.folder import read_source, working_in
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.files import write_files
+from evenhand_shared.progress import notice
 from evenhand_shared.records import json_bytes
 
 
@@ -39,7 +42,8 @@ def explain(
     from evenhand_curator.workspace.monitoring import scored_among
 
     with working_in(folder) as vault:
-        found = _rows_of(vault, person)
+        if not (found := _rows_of(vault, [_token(vault, person)])):
+            raise _not_found(vault, person)
         scored = [
             one for one, rows in found.items() if (scores := one.scores()) is not None and rows[-1] in scores.index
         ]
@@ -69,11 +73,18 @@ def explain(
 def forget(folder: Path | str, person: str) -> list[dict[str, Any]]:
     """Erase the person from the vault, and return the files that the vendor must be told to delete."""
     with working_in(folder) as vault:
-        found, token = _rows_of(vault, person), _token(vault, person)
-        add_forgotten(vault, np.array([token]))
+        secret, split = Secret(vault.secret_key), load_split(vault)
+        mark, row_tokens = person_marks(pd.Series([person]), secret)[0], _register_tokens(vault, person, split)
+        found = _rows_of(vault, [_token(vault, person), *([] if row_tokens is None else row_tokens)])
+        if not found and row_tokens is None and mark not in split.tokens:
+            raise _not_found(vault, person)
+        if unsearched := [one.id for one in _kept(vault) if not one.record.settings.roles.person and one not in found]:
+            notice(
+                f"Made without a person column, and may still hold them under other values: {', '.join(unsearched)}."
+            )
+        add_forgotten(vault, np.array([mark]))
         vault.record("erasure", deliveries=[stored.id for stored in found])
-        split = load_split(vault)
-        others = split.tokens != token
+        others = split.tokens != mark
         save_split(vault, replace(split, tokens=split.tokens[others], held_back=split.held_back[others]))
         erase_unfinished_studies(vault)
         for stored, rows in found.items():
@@ -92,20 +103,35 @@ def _token(vault: Vault, person: str) -> np.uint64:
     return person_tokens(pd.Series([person]), Secret(vault.secret_key))[0, 0]
 
 
-def _rows_of(vault: Vault, person: str) -> dict[Stored, pd.Index]:
-    token, gone = _token(vault, person), history.expired(vault.ledger)
-    kept = [stored for stored in everything_stored(vault) if stored.release not in gone]
-    if kept and not any(stored.record.settings.roles.person for stored in kept):
-        raise BadInput("These releases have no person column, so nobody can be looked up. Name one in curator.toml.")
-    rows = {
-        stored: stored.table("people", ["token"]).loc[lambda people: people["token"] == token].index for stored in kept
-    }
-    if found := {stored: own for stored, own in rows.items() if len(own)}:
-        return found
-    cause = (
-        "has been forgotten" if token in load_forgotten(vault) else "is in no release or batch here. Check the spelling"
-    )
-    raise BadInput(f"{quoted([person])} {cause}.")
+def _kept(vault: Vault) -> list[Stored]:
+    gone = history.expired(vault.ledger)
+    return [stored for stored in everything_stored(vault) if stored.release not in gone]
+
+
+def _rows_of(vault: Vault, tokens: list[np.uint64]) -> dict[Stored, pd.Index]:
+    everyone = {stored: stored.table("people", ["token"])["token"] for stored in _kept(vault)}
+    rows = {stored: own.index[np.isin(own, tokens)] for stored, own in everyone.items()}
+    return {stored: own for stored, own in rows.items() if len(own)}
+
+
+def _register_tokens(vault: Vault, person: str, split: Split) -> list[np.uint64] | None:
+    """The person's rows as they were known before there was a person column. None if the register lacks them."""
+    settings = read_settings_if_any(vault.path.parent)
+    if not (settings and settings.roles.person and (vault.path.parent / settings.source.path).exists()):
+        return None
+    table = read_source(vault.path.parent / settings.source.path, settings.roles.columns, settings.source)
+    own = spelling.keys(spelling.as_texts(table.column(settings.roles.person))) == spelling.keys([person])[0]
+    earlier = [roll.identity for roll in split.rolls if not roll.identity.person and roll.identity.fits(table)]
+    tokens = [token for identity in earlier for token in identity.marks(table, Secret(vault.secret_key))[own]]
+    return tokens if own.any() else None
+
+
+def _not_found(vault: Vault, person: str) -> BadInput:
+    if person_marks(pd.Series([person]), Secret(vault.secret_key))[0] in load_forgotten(vault):
+        return BadInput(f"{quoted([person])} has been forgotten.")
+    if (kept := _kept(vault)) and not any(stored.record.settings.roles.person for stored in kept):
+        return BadInput("These releases have no person column, so nobody can be looked up. Name one in curator.toml.")
+    return BadInput(f"{quoted([person])} is in no release or batch here. Check the spelling.")
 
 
 def _described(stored: Stored) -> dict[str, Any]:
