@@ -1,5 +1,5 @@
 PYTHON ?= python3
-BENCH ?= speed peers handover verdicts bound study scale
+BENCH ?= speed peers handover verdicts bound study scale faults
 BIN := .venv/bin
 
 .PHONY: demo test lint bench

@@ -1,15 +1,21 @@
 import json
+import random
 import shutil
 import stat
 import sys
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from evenhand_curator import prepare, verify
+from evenhand_curator.workspace.folder import read_predictions_file
+from evenhand_shared.errors import BadInput
+from evenhand_vendor import train
 from tests.conftest import INIT
-from tests.registers import make_register
+from tests.registers import ROLES, make_register
 
 SPOILT = {
     "missing": (lambda own: own[3:], "3 missing ids \\('r"),
@@ -72,6 +78,21 @@ def test_bad_predictions_get_counts_and_examples_and_cost_no_try(trained, kind):
     assert trained.curator("log")["entries"][-1]["event"] == "release"
 
 
+@pytest.mark.parametrize("form", ["to_csv", "to_parquet"])
+def test_fuzzed_predictions_are_taken_or_get_a_clear_error(tmp_path, form):
+    release = prepare(make_register(200), technique="drop", **ROLES)
+    path, generator, taken = tmp_path / "predictions", random.Random(0), []
+    getattr(train(release.bundle, "lr").predict(release.bundle), form)(path, index=False)
+    content = path.read_bytes()
+    for _ in range(200):
+        at = generator.randrange(len(content))
+        junk = generator.choice([generator.randbytes(2), b"", b"7", b",", b'"', b"\n", b"-", b"e999", b"nan"])
+        path.write_bytes(content[:at] + junk + content[at + generator.choice([0, len(junk), 9]) :])
+        with suppress(BadInput):
+            taken.append(len(verify(release, read_predictions_file(path)).assessment.cases.outcome))
+    assert 0 < len(taken) < 200 and len(set(taken)) == 1
+
+
 def test_training_rows_are_foreign_among_predictions(trained):
     everyone = pd.read_parquet(trained / "bundle.parquet")[["row_id"]].assign(score=0.5)
     assert "foreign ids" in trained.curator("verify", trained.save(everyone, "all.csv"), code=2)["error"]
@@ -88,9 +109,9 @@ def test_order_and_file_format_make_no_difference(trained):
 def test_any_tool_can_write_the_predictions(trained):
     bundle = pd.read_parquet(trained / "bundle.parquet")
     features = pd.get_dummies(bundle.drop(columns=["row_id", "split", "label"])).fillna(0)
-    train = bundle["split"] == "train"
-    model = LogisticRegression(max_iter=2000).fit(features[train], bundle["label"][train])
-    bundle.loc[~train, ["row_id"]].assign(score=model.predict_proba(features[~train])[:, 1]).to_csv(trained / "own.csv")
+    known = bundle["split"] == "train"
+    model = LogisticRegression(max_iter=2000).fit(features[known], bundle["label"][known])
+    bundle.loc[~known, ["row_id"]].assign(score=model.predict_proba(features[~known])[:, 1]).to_csv(trained / "own.csv")
     assert trained.verify("own.csv")["auc"] > 0.8
 
 
