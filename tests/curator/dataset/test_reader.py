@@ -118,6 +118,13 @@ def test_a_stray_word_among_numbers_is_not_silently_a_category():
         inferred_kind(Table.of(pd.DataFrame({"age": [*map(str, range(40)), "ukendt"]})), "age")
 
 
+@pytest.mark.parametrize("negative", ["({})", "{}-"])
+def test_negatives_as_accounts_write_them_are_not_silently_a_category(negative):
+    texts = [*map(str, range(20)), *map(negative.format, range(1, 20))]
+    with pytest.raises(BadInput, match=r"data row 21 has .*a minus in front"):
+        inferred_kind(Table.of(pd.DataFrame({"balance": texts})), "balance")
+
+
 @pytest.mark.parametrize(
     ("content", "limits", "message"),
     [

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import pyarrow as pa
 
@@ -24,15 +25,12 @@ class Header:
 
 
 def find_header(rows: Sequence[Sequence[str]], expected: Sequence[str]) -> Header:
-    wanted = spelling.name_keys(expected)
-
-    def judged(place: int, cells: Sequence[str]) -> Header:
-        names = spelling.name_keys(cells)
-        return Header(int(wanted.isin(names).sum()), int((names != "").sum()), -place)
-
+    wanted, rows = set(spelling.name_keys(expected)), rows[:SEARCHED_ROWS]
+    keys = iter(spelling.name_keys([cell for cells in rows for cell in cells]).tolist())
     best = Header(0, 0, 0)
-    for place, cells in enumerate(rows[:SEARCHED_ROWS]):
-        best = max(best, judged(place, cells))
+    for place, cells in enumerate(rows):
+        names = [name for name in islice(keys, len(cells)) if name]
+        best = max(best, Header(len(wanted.intersection(names)), len(names), -place))
         if best.expected_names == len(wanted) > 1:
             break
     return best

@@ -29,6 +29,9 @@ def inferred_kind(table: Table, name: str) -> Kind:
         if few and numbers.sum() >= _LEAST_DISTINCT_NUMBERS:
             remedy = "Correct or empty them, or name the column with --categorical or --exclude"
             table.reject(name, stray, "nearly always holds a number", remedy)
+        if numerals.words_may_be_negatives and numbers.sum() >= _LEAST_DISTINCT_NUMBERS:
+            remedy = "Write negative numbers with a minus in front, or name the column with --categorical or --exclude"
+            table.reject(name, stray, "seems to hold numbers", remedy)
         return "category"
     values = table.numbers(name)
     return "number" if (np.abs(values - values.round()) > 0).any() else "integer"

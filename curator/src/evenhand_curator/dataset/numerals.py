@@ -56,6 +56,11 @@ class Numerals:
     def has_leading_zeros(self) -> bool:
         return bool(_mask(pc.match_substring_regex(self.texts, r"^0\d+$")).any())
 
+    @property
+    def words_may_be_negatives(self) -> bool:
+        """Accounts write −85 as `(85)` or `85-`, but the latter also means 85 and over."""
+        return bool(_mask(pc.match_substring_regex(self.texts, r"^(\([\d.,]+\)|[\d.,]+-)$"))[self.words].all())
+
     def has_more_digits_than(self, digits: int) -> bool:
         return bool(_mask(pc.match_substring_regex(self.texts, rf"^\d{{{digits + 1},}}$")).any())
 
