@@ -19,7 +19,7 @@ from tests.benchmarks.harness import heading, line, main, run, timed
 from tests.real_tables import TABLES
 
 ROLES = {"outcome": "Fall", "positive": 1, "protected": "Gender", "reference": 1, "person": "CitizenId"}
-FITS, CORES = 50, 2
+FITS, CORES, NETWORKS = 50, 2, 4
 COMPAS_COLUMNS = [
     "age",
     "race",
@@ -47,11 +47,26 @@ def plain_fold(matrix, label, known):
             plain_loop.scores(model, rows.to_numpy(), labels, matrix[~known][rows.columns].to_numpy())
 
 
-def one_air_fold(features, label, known, model):
+def network_trial(rows, unseen, preset):
+    """Seconds to fit the network on one core, and its AUC."""
+    features, unseen_features = (part.drop(columns=["CitizenId", "Fall"]) for part in (rows, unseen))
     with threadpool_limits(1):
-        return timed(
-            lambda: evenhand_vendor.fit(features[known], label[known], model, preset="air").score(features[~known])
+        seconds, model = timed(lambda: evenhand_vendor.fit(features, rows["Fall"], "ffnn", preset=preset))
+    return seconds, roc_auc_score(unseen["Fall"], model.score(unseen_features))
+
+
+def networks(rows):
+    """By preset, the mean of `network_trial`. One fold's AUC is too noisy, so many more people judge."""
+    register = synthetic_register(40_000).register
+    part = register["CitizenId"].factorize()[0] % (len(register) // rows)
+    unseen = register[part >= NETWORKS]
+    return {
+        preset: np.mean(
+            Parallel(CORES)(delayed(network_trial)(register[part == one], unseen, preset) for one in range(NETWORKS)),
+            axis=0,
         )
+        for preset in ("default", "air")
+    }
 
 
 def speed():
@@ -77,28 +92,19 @@ def speed():
     network, _ = timed(
         lambda: plain_loop.scores("ffnn", matrix[fold > 0].to_numpy(), label[fold > 0], matrix[:2].to_numpy())
     )
-    features = register.drop(columns=["CitizenId", "Fall"])
-    ours = Parallel(CORES)(delayed(one_air_fold)(features, label, fold != one, "ffnn") for one in range(CORES))
+    ours = networks(np.count_nonzero(fold > 0))
     # Six networks' worth in each fold, since swap doubles the rows.
     loop = FITS * (quick / 2 + 6 * network)
-    preset = 5 * air.seconds + FITS * 6 * np.mean([seconds for seconds, _ in ours]) / CORES
+    preset = 5 * air.seconds + FITS * 6 * ours["air"][0] / CORES
     heading("5 techniques × 5 models × 50 fits on 2,144 synthetic rows", "Way", "Seconds", "Times faster")
     line(f"Plain loop, extrapolated from 2 folds and one network ({network:.0f} s)", f"{loop:,.0f}", 1)
-    line("`--preset air`, extrapolated from 10 folds and two networks", f"{preset:,.0f}", f"{loop / preset:.1f}")
+    line(f"`--preset air`, extrapolated from 10 folds, {NETWORKS} networks", f"{preset:,.0f}", f"{loop / preset:.1f}")
     line("Default models, measured", f"{default.seconds:,.0f}", f"{loop / default.seconds:.0f}")
 
     heading("AUC under `none`", "Model", "Default", "air")
     for model in QUICK_MODELS:
         line(model, *(one.output["results"]["none"]["models"][model]["auc"] for one in (default, air)))
-    defaults = [
-        evenhand_vendor.fit(features[fold != one], label[fold != one], "ffnn").score(features[fold == one])
-        for one in range(CORES)
-    ]
-    aucs = [
-        np.mean([roc_auc_score(label[fold == one], own) for one, own in enumerate(way)])
-        for way in (defaults, [own for _, own in ours])
-    ]
-    line("ffnn, on two folds", *map(float, aucs))
+    line(f"ffnn, {NETWORKS} fits judged on fresh people", *(float(auc) for _, auc in ours.values()))
 
 
 def compas():

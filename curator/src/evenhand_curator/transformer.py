@@ -15,7 +15,7 @@ from evenhand_curator.dataset.keyed import Secret
 from evenhand_curator.dataset.kinds import kinds_of
 from evenhand_curator.dataset.people import People
 from evenhand_curator.dataset.register import Identity
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.dataset.table import Table, with_columns
 from evenhand_curator.settings import Policy, TechniqueSettings
 from evenhand_curator.techniques.base import Setup
 from evenhand_curator.techniques.sanitiser import Sanitiser
@@ -101,8 +101,8 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 )
             if self._group_column in frame:
                 raise BadInput(f"X has a column named '{_GROUP}'. Rename it, or name it with protected=.")
-            frame[self._group_column] = "" if group is None else np.asarray(group)
-        return Table.of(frame if person is None else frame.assign(**{_PERSON: np.asarray(person)}), "X")
+            frame = with_columns(frame, {self._group_column: "" if group is None else np.asarray(group)})
+        return Table.of(frame if person is None else with_columns(frame, {_PERSON: np.asarray(person)}), "X")
 
     def _people(self, table: Table, group_names: list[str] | None = None) -> People:
         secret = Secret(hashlib.sha256(str(self.seed).encode()).digest())

@@ -207,3 +207,10 @@ def test_the_vault_is_owner_only_and_ignored_by_git(trained):
     assert (vault / ".gitignore").read_text() == "*\n"
     [kept] = vault.glob("releases/*/audits/*/audit.json")
     assert json.loads(kept.read_bytes()) == json.loads((trained / "audit.json").read_bytes())
+
+
+def test_a_wide_table_is_handed_over_without_warnings(office):
+    noise = np.random.default_rng(0).normal(size=(300, 110)).round(1)
+    office.init(make_register(300).assign(ward=1).join(pd.DataFrame(noise).add_prefix("x")))
+    office.curator("prepare", "--technique", "optimized")
+    assert office.curator("link", "bundle.parquet")["rows"] == 300

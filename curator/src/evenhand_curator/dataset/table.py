@@ -156,6 +156,11 @@ class Table:
         return marks.pop() if len(marks) == 1 else None
 
 
+def with_columns(frame: pd.DataFrame, columns: Mapping[str, object]) -> pd.DataFrame:
+    """Like `assign`, which warns on a wide table and is slow there."""
+    return pd.DataFrame({**dict(frame.items()), **columns}, index=frame.index, copy=False)
+
+
 def require_distinct(names: list[str], source: str) -> None:
     if repeated := [name for name, again in zip(names, spelling.keys(names).duplicated(), strict=True) if again]:
         raise BadInput(f"{source} has more than one column named {quoted(repeated)}. Rename or remove one.")

@@ -46,8 +46,7 @@ def transform(
         batch_id = delivery_id(f"{release.id} {era}", people, source_rows)
         split = np.full(len(people), SPLITS.index("score"))
         no_outcome = np.zeros(len(people), np.int8)
-        released = sanitiser.release(people, no_outcome, np.zeros(len(people), bool))
-        batch, rows = outgoing(batch_id, released, people, source_rows, split, no_outcome)
+        batch, rows = outgoing(batch_id, sanitiser, people, source_rows, split, no_outcome)
     groups = read_groups(table, settings.roles.protected, settings.roles.bands)
     register = as_held(table, people, settings)
     compared = [*settings.features, *settings.roles.protected]

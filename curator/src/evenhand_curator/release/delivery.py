@@ -10,14 +10,14 @@ import pandas as pd
 from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.dataset.kinds import categorical
 from evenhand_curator.dataset.people import People, person_column
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.dataset.table import Table, with_columns
 from evenhand_curator.release.row_ids import sorted_row_ids
 from evenhand_curator.settings import Settings
 from evenhand_shared.limits import LIMITS
 from evenhand_shared.records import Array
 
 if TYPE_CHECKING:
-    from evenhand_curator.techniques.sanitiser import Released
+    from evenhand_curator.techniques.sanitiser import Sanitiser
 
 SPLITS = ["train", "audit", "score"]
 ERASED = -1
@@ -71,15 +71,17 @@ def is_true_row(rows: pd.DataFrame) -> Array:
 
 def outgoing(
     delivery: str,
-    released: "Released",
+    sanitiser: "Sanitiser",
     people: People,
     source_rows: Array,
     split: Array,
     outcome: Array,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table for the vendor, and the curator's `rows`. `split` is each person's place in `SPLITS`."""
+    released = sanitiser.release(people, outcome, split == SPLITS.index("train"))
     row_id, order = sorted_row_ids(len(released.origin), delivery, people.secret)
-    origin = released.origin[order]
+    origin, twin, columns = released.origin[order], released.twin[order], dict(released.features.items())
+    del released  # so that each column is freed once it is reordered, and a large table is never held twice
     splits = categorical(split[origin].astype(np.int8), SPLITS)
     unlabelled = splits != "train"
     # Blanked as well as masked, so that no held-back outcome lingers in the array's memory.
@@ -89,13 +91,8 @@ def outgoing(
         "split": splits,
         "label": pd.arrays.IntegerArray(labels.astype(np.int8), unlabelled),
     }
-    features = {name: released.features.pop(name).array.take(order) for name in list(released.features)}
-    rows = {
-        "row_id": row_id,
-        "split": splits,
-        "source_row": source_rows[origin],
-        "twin": released.twin[order],
-    }
+    features = {name: columns.pop(name).array.take(order) for name in list(columns)}
+    rows = {"row_id": row_id, "split": splits, "source_row": source_rows[origin], "twin": twin}
     return pd.DataFrame(reserved | features, copy=False), pd.DataFrame(rows, copy=False)
 
 
@@ -114,7 +111,7 @@ def as_held(table: Table, people: People, settings: Settings) -> pd.DataFrame:
         for name in withheld
         if name in settings.roles.bands or _is_attribute(table.column(name))
     }
-    frame = pd.concat([people.features, people.protected], axis=1).assign(**attributes)
+    frame = with_columns(people.features, dict(people.protected.items()) | attributes)
     return frame.set_axis(table.frame.index.rename("source_row"))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.dataset.table import Table, with_columns
 from evenhand_curator.release.delivery import Delivery, is_true_row
 from evenhand_curator.release.submission import Submission, places_among, read_predictions
 from evenhand_shared.records import Array
@@ -26,11 +26,11 @@ def link(delivery: Delivery, data: pd.DataFrame | Table) -> pd.DataFrame:
         Submission.of(table, delivery)
         decision, score = read_predictions(table)
         parsed = {"score": score, "decision": decision}
-        linked = linked.assign(**{table.name(name): values for name, values in parsed.items() if table.has(name)})
+        linked = with_columns(linked, {table.name(name): values for name, values in parsed.items() if table.has(name)})
         added["risk_score"] = risk_score(score)
         order = np.lexsort((source_rows, -score))
     # An input column of the same name gives way: a vendor must not be able to name the person.
-    linked = linked.drop(columns=[table.name(name) for name in added if table.has(name)]).assign(**added)
+    linked = with_columns(linked.drop(columns=[table.name(name) for name in added if table.has(name)]), added)
     return linked.iloc[order[is_true_row(rows)[order]]].reset_index(drop=True)
 
 

@@ -92,9 +92,8 @@ class Draft:
         _refuse_if_worse_than_drop(sanitiser, certificate)
         del sides
         with step("Sanitising"):
-            released = sanitiser.release(people, outcome, ~self.held_back)
             table = self.register.table
-            bundle, rows = outgoing(self.id, released, people, table.frame.index.to_numpy(), self.held_back, outcome)
+            bundle, rows = outgoing(self.id, sanitiser, people, table.frame.index.to_numpy(), self.held_back, outcome)
         before = np.full(len(people), np.nan, np.float32)
         before[self.held_back] = certificate.before[REFERENCE_MODELS[0]].cases.score
         groups = categorical(people.group, people.group_names)

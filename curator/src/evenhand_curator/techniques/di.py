@@ -153,10 +153,10 @@ class DisparateImpactRepair(Technique):
     def apply(self, people: People) -> pd.DataFrame:
         repaired = people.draw("di") < self.level
         columns = {name: repair.apply(people.features[name], people, repaired) for name, repair in self.columns.items()}
-        frame = pd.DataFrame(columns, copy=False)
         for name, derived in self.derived.items():
-            frame[name] = derived.apply(frame[derived.source]).where(repaired, people.features[name].array)
-        return frame[people.features.columns]
+            followed = derived.apply(pd.Series(columns[derived.source]))
+            columns[name] = followed.where(repaired, people.features[name].array).array
+        return pd.DataFrame({name: columns[name] for name in people.features}, copy=False)
 
     @property
     def traits(self) -> Traits:

@@ -14,6 +14,7 @@ from scipy.special import expit
 import evenhand_vendor
 from evenhand_curator.dataset.kinds import categorical
 from evenhand_curator.dataset.people import People
+from evenhand_curator.dataset.table import with_columns
 from evenhand_curator.language import translatable
 from evenhand_curator.techniques.balancing import Limits
 from evenhand_curator.techniques.base import Setup, Technique, Traits
@@ -25,7 +26,7 @@ from evenhand_vendor import Classifier
 
 _FOLDS = 10
 _LARGE_TABLE_FOLDS = 5
-_LARGE_TABLE = 100_000
+_LARGE_ROWS, _LARGE_VALUES = 100_000, 5_000_000
 _MOST_INPUT_CELLS = 48
 _ROWS_A_CELL = 60
 _MOST_MOVES = 15_000
@@ -45,7 +46,8 @@ class Optimized(Technique):
 
     @classmethod
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
-        folds = _FOLDS if len(people) < _LARGE_TABLE else _LARGE_TABLE_FOLDS
+        is_large = len(people) >= _LARGE_ROWS or people.features.size >= _LARGE_VALUES
+        folds = _LARGE_TABLE_FOLDS if is_large else _FOLDS
         features, fold = _with_group(people), people.fold("risk model", folds)
         models = []
         for one in track(range(folds), "Fitting the risk model"):
@@ -81,7 +83,7 @@ class Optimized(Technique):
 
 def _with_group(people: People) -> pd.DataFrame:
     """The group sharpens the ranking within each group, which is all that survives the balancing."""
-    return people.features.assign(**{people.protected.columns[0]: categorical(people.group, people.group_names)})
+    return with_columns(people.features, {people.protected.columns[0]: categorical(people.group, people.group_names)})
 
 
 def _risk(models: list[Classifier], people: People) -> Array:

@@ -123,7 +123,7 @@ def _starts(rows: Rows, count: int) -> Iterator[Prototypes]:
     ridge = best_ridge(rows.x.cpu().numpy(), rows.y.cpu().numpy())
     means, present = _means_by_group(rows.member, rows.x)
     gaps = ((means - _common(means, present)) * present).flatten(0, 1).double().cpu().numpy()
-    towards = ridge.inverse @ gaps.T
+    towards = ridge.solve(gaps.T)
     blind = ridge.coefficients - towards @ np.linalg.pinv(gaps @ towards, rcond=1e-6) @ gaps @ ridge.coefficients
     for direction in (ridge.coefficients, blind):
         sharp = _along(rows.x.new_tensor(direction), rows, count)
