@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,8 @@ from tests.benchmarks.harness import heading, line, main, run, timed
 ROLES = {"outcome": "outcome", "positive": "1", "protected": "group", "person": "person"}
 FLAGS = [f"--{key}={value}" for key, value in ROLES.items()]
 ANY_VERDICT = (0, 3, 4)
+TECHNIQUES_THEN_DROP = [*(name for name in TECHNIQUES if name != "drop"), "auto", "drop"]
+"""The models train on the last, since it keeps every row distinct."""
 SHAPES = {
     "2,000": (2_000, 30, 12),
     "50,000": (50_000, 30, 12),
@@ -73,7 +76,7 @@ def commands(folder, rows, columns, levels):
 
     yield "init", curator("init", "register.csv", *FLAGS)
     run(folder, "vendor", "trust", "curator.pub")
-    for technique in [*(name for name in TECHNIQUES if name != "drop"), "auto", "drop"]:
+    for technique in TECHNIQUES_THEN_DROP:
         yield f"prepare, {technique}", curator("prepare", "--technique", technique)
     for model in MODELS:
         yield f"vendor train, {model}", run(folder, "vendor", "train", "bundle.parquet", "--model", model)
@@ -112,8 +115,11 @@ def api_calls(path):
     table, times = pd.read_csv(path), {}
     curator.prepare(table[:1000], technique="lfr", **ROLES)  # loads the libraries
     times["propose_settings"], settings = timed(lambda: curator.propose_settings(table, **ROLES))
-    times["prepare, lfr"], release = timed(lambda: curator.prepare(table, settings, technique="lfr"))
-    times["train"], model = timed(lambda: vendor.train(release.bundle))
+    for technique in TECHNIQUES_THEN_DROP:
+        work = partial(curator.prepare, table, settings, technique=technique)
+        times[f"prepare, {technique}"], release = timed(work)
+    for name in MODELS:
+        times[f"train, {name}"], model = timed(partial(vendor.train, release.bundle, name))
     times["predict"], predictions = timed(lambda: model.predict(release.bundle))
     times["verify"], _ = timed(lambda: curator.verify(release, predictions).to_dict())
     times["link"], _ = timed(lambda: curator.link(release, predictions))
@@ -131,6 +137,24 @@ def api():
     heading("Seconds, through the Python API", "Call", *SHAPES)
     for call in results["2,000"]:
         line(call, *(f"{own[call]:.2f}" for own in results.values()))
+
+
+def write_loans(folder, screenings):
+    from evenhand_curator.air.synthetic import synthetic_register
+
+    raw = synthetic_register(screenings)
+    raw.loans.to_parquet(folder / "loans.parquet")
+    raw.screenings.to_parquet(folder / "screenings.parquet")
+    return len(raw.loans)
+
+
+def features(names):
+    heading("`curator features`", "Screenings", "Loans", "Seconds", "Peak GB")
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            loans = in_another_process(write_loans, Path(folder), SHAPES[name][0])
+            done = run(folder, "curator", "features", "loans.parquet", "screenings.parquet")
+        line(name, f"{loans:,}", f"{done.seconds:.1f}", f"{done.gigabytes:.1f}")
 
 
 def national():
@@ -156,6 +180,7 @@ if __name__ == "__main__":
             "sizes": lambda: every_command(sizes),
             "shapes": lambda: every_command(shapes),
             "api": api,
+            "features": lambda: features(sizes),
             "national": national,
         }
     )
