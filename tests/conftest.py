@@ -1,9 +1,11 @@
 import json
 import os
+import random
 import shutil
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 # Tests run side by side, so each keeps to one core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -70,6 +72,17 @@ class Office:
         return self.path / name
 
 
+def seeded_secrets(seed):
+    """A set-up's secret decides its split and lots, so a statistical check would otherwise fail now and then."""
+    return mock.patch("secrets.token_bytes", random.Random(seed).randbytes)
+
+
+@pytest.fixture(autouse=True)
+def _repeatable(request):
+    with seeded_secrets(request.node.nodeid):
+        yield
+
+
 @pytest.fixture
 def office(tmp_path):
     return Office(tmp_path)
@@ -78,7 +91,8 @@ def office(tmp_path):
 @pytest.fixture(scope="session")
 def _handed_over(tmp_path_factory):
     office = Office(tmp_path_factory.mktemp("handed_over"))
-    office.init(make_register(6000))
+    with seeded_secrets("handed over"):
+        office.init(make_register(6000))
     office.curator("prepare", "--technique", "drop")
     office.vendor("train", "bundle.parquet", "--model", "lr")
     return office.path

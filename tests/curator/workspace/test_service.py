@@ -124,19 +124,22 @@ def test_unclear_outcomes_are_refused(trained):
     assert "--outcomes" in trained.curator("verify", "week0/predictions.csv", code=2)["error"]
 
 
-def test_adjust_closes_the_gap_on_people_it_did_not_fit(trained):
-    original = trained.verify()
-    result = trained.curator("adjust", "predictions.csv", code=(0, 3, 4))
+def test_adjust_closes_the_gap_on_people_it_did_not_fit(office):
+    office.init(make_register(30_000))  # enough for the gap to stand clear of the noise in half the audit people
+    office.curator("prepare", "--technique", "drop")
+    office.vendor("train", "bundle.parquet", "--model", "lr")
+    original = office.verify()
+    result = office.curator("adjust", "predictions.csv", code=(0, 3, 4))
     other = next(name for name in result["groups"] if name != result["reference"])
     before, after = (abs(np.log(one["groups"][other]["ratios"]["fpr"]["value"])) for one in (result["before"], result))
     assert after < before and result["one_threshold"] and result["submission"] == 2
     assert result["rows"] == pytest.approx(original["rows"] / 2, rel=0.15)
     assert any("Per 1,000 people" in finding for finding in result["findings"])
-    assert trained.verify("adjusted.csv")["groups"] == result["groups"]
-    assert "already adjusted" in trained.curator("adjust", "adjusted.csv", code=2)["error"]
-    scored(trained, make_register(50, first=9000))
-    trained.curator("adjust", "week/predictions.csv")
-    assert trained.curator("link", "adjusted.csv")["rows"] == 50
+    assert office.verify("adjusted.csv")["groups"] == result["groups"]
+    assert "already adjusted" in office.curator("adjust", "adjusted.csv", code=2)["error"]
+    scored(office, make_register(50, first=90_000))
+    office.curator("adjust", "week/predictions.csv")
+    assert office.curator("link", "adjusted.csv")["rows"] == 50
 
 
 @pytest.mark.parametrize(
