@@ -222,6 +222,15 @@ def test_forget_removes_a_person_everywhere_and_for_good(office):
     assert office.curator("link", "bundle.parquet")["rows"] == 899
 
 
+def test_forget_finds_a_civil_number_typed_without_its_hyphen(office):
+    table = make_register(600).assign(citizen=lambda own: [f"010140-{row:04}" for row in own.index])
+    table.loc[5, "height"] = 171.2345
+    office.init(table)
+    release = office.curator("prepare", "--technique", "drop")["release"]
+    assert [one["id"] for one in office.curator("forget", "0101400005")["vendor_must_delete"]] == [release]
+    assert "171.2345" not in everything_in_the_vault(office)
+
+
 def test_forget_reaches_releases_from_before_the_person_column(office):
     table = make_register(600)
     table.loc[5, "height"] = 171.2345

@@ -1,5 +1,6 @@
 """A citizen's requests: to be told about their data and score, and to be forgotten."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -73,9 +74,9 @@ def explain(
 def forget(folder: Path | str, person: str) -> list[dict[str, Any]]:
     """Erase the person from the vault, and return the files that the vendor must be told to delete."""
     with working_in(folder) as vault:
-        secret, split = Secret(vault.secret_key), load_split(vault)
-        mark, row_tokens = person_marks(pd.Series([person]), secret)[0], _register_tokens(vault, person, split)
-        found = _rows_of(vault, [_token(vault, person), *([] if row_tokens is None else row_tokens)])
+        mark, split = _mark(vault, person), load_split(vault)
+        row_tokens = _register_tokens(vault, person, split)
+        found = _rows_of(vault, [*_tokens_with_mark(vault, mark), *(row_tokens or [])])
         if not found and row_tokens is None and mark not in split.tokens:
             raise _not_found(vault, person)
         if unsearched := [one.id for one in _kept(vault) if not one.record.settings.roles.person and one not in found]:
@@ -103,6 +104,18 @@ def _token(vault: Vault, person: str) -> np.uint64:
     return person_tokens(pd.Series([person]), Secret(vault.secret_key))[0, 0]
 
 
+def _mark(vault: Vault, person: str) -> np.uint64:
+    return person_marks(pd.Series([person]), Secret(vault.secret_key))[0]
+
+
+def _tokens_with_mark(vault: Vault, mark: np.uint64) -> Iterator[np.uint64]:
+    """The person's token under each spelling that a release or batch has of their number."""
+    for stored in (one for one in _kept(vault) if one.record.settings.roles.person):
+        people = stored.table("people", ["token", "person"])
+        tokens = people[["token"]].to_numpy()
+        yield from tokens[person_marks(people["person"], Secret(vault.secret_key), tokens) == mark, 0]
+
+
 def _kept(vault: Vault) -> list[Stored]:
     gone = history.expired(vault.ledger)
     return [stored for stored in everything_stored(vault) if stored.release not in gone]
@@ -127,7 +140,7 @@ def _register_tokens(vault: Vault, person: str, split: Split) -> list[np.uint64]
 
 
 def _not_found(vault: Vault, person: str) -> BadInput:
-    if person_marks(pd.Series([person]), Secret(vault.secret_key))[0] in load_forgotten(vault):
+    if _mark(vault, person) in load_forgotten(vault):
         return BadInput(f"{quoted([person])} has been forgotten.")
     if (kept := _kept(vault)) and not any(stored.record.settings.roles.person for stored in kept):
         return BadInput("These releases have no person column, so nobody can be looked up. Name one in curator.toml.")
