@@ -40,14 +40,15 @@ _COMPLEMENTS = {"tpr": "fnr", "tnr": "fpr"}
 def findings(figures: dict[str, Any], _: Language) -> list[str]:
     """The first is the headline."""
     if figures["contradicted"]:
-        return [
-            _("No verdict can be given: it depends on whether the people who were treated are counted."),
-            *[_("Everyone who was flagged was treated, so nothing shows whether the flags were right.")]
-            * figures["constant_decisions"],
-            _(_WITH_EVERYONE[figures["verdict_with_everyone"]]),
-            *_caveats(figures, _),
-        ]
+        return [*_contradiction(figures, _), *_caveats(figures, _)]
     return [_headline(figures, _), *_obstacles(figures, _), *_gaps(figures, _), *_caveats(figures, _)]
+
+
+def _contradiction(figures: dict[str, Any], _: Language) -> Iterator[str]:
+    yield _("No verdict can be given: it depends on whether the people who were treated are counted.")
+    if figures["constant_decisions"]:
+        yield _("Everyone who was flagged was treated, so nothing shows whether the flags were right.")
+    yield _(_WITH_EVERYONE[figures["verdict_with_everyone"]])
 
 
 def _ratios(figures: dict[str, Any], verdict: str) -> list[tuple[str, str]]:

@@ -3,8 +3,10 @@
 import numpy as np
 
 from evenhand_curator.dataset.kinds import kind_of
+from evenhand_curator.dataset.numerals import Numerals
 from evenhand_curator.dataset.table import Table
 from evenhand_shared.manifest import Kind
+from evenhand_shared.records import Array
 
 _MOST_STRAY_WORDS = 3
 _LEAST_DISTINCT_NUMBERS = 10
@@ -21,17 +23,17 @@ def inferred_kind(table: Table, name: str) -> Kind:
     if not numbers.any() or numerals.has_leading_zeros or numerals.has_more_digits_than(_MOST_DIGITS):
         return "category"
     if numerals.words.any():
-        stray = np.append(numerals.words, False)[codes]
-        few = (
-            len(numerals.texts.filter(numerals.words).unique()) <= _MOST_STRAY_WORDS
-            and stray.mean() <= _MOST_STRAY_SHARE
-        )
-        if few and numbers.sum() >= _LEAST_DISTINCT_NUMBERS:
-            remedy = "Correct or empty them, or name the column with --categorical or --exclude"
-            table.reject(name, stray, "nearly always holds a number", remedy)
-        if numerals.words_may_be_negatives and numbers.sum() >= _LEAST_DISTINCT_NUMBERS:
-            remedy = "Write negative numbers with a minus in front, or name the column with --categorical or --exclude"
-            table.reject(name, stray, "seems to hold numbers", remedy)
+        if numbers.sum() >= _LEAST_DISTINCT_NUMBERS:
+            _reject_words_among_numbers(table, name, codes, numerals)
         return "category"
     values = table.numbers(name)
     return "number" if (np.abs(values - values.round()) > 0).any() else "integer"
+
+
+def _reject_words_among_numbers(table: Table, name: str, codes: Array, numerals: Numerals) -> None:
+    stray = np.append(numerals.words, False)[codes]
+    or_else = "or name the column with --categorical or --exclude"
+    if len(numerals.texts.filter(numerals.words).unique()) <= _MOST_STRAY_WORDS and stray.mean() <= _MOST_STRAY_SHARE:
+        table.reject(name, stray, "nearly always holds a number", f"Correct or empty them, {or_else}")
+    if numerals.words_may_be_negatives:
+        table.reject(name, stray, "seems to hold numbers", f"Write negative numbers with a minus in front, {or_else}")

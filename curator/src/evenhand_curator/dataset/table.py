@@ -157,7 +157,7 @@ class Table:
 
 
 def with_columns(frame: pd.DataFrame, columns: Mapping[str, object]) -> pd.DataFrame:
-    """Like `assign`, which warns on a wide table and is slow there."""
+    """Like `assign`, which warns on a wide table."""
     return pd.DataFrame({**dict(frame.items()), **columns}, index=frame.index, copy=False)
 
 
