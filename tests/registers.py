@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.proposal import propose_settings
 from evenhand_curator.dataset.register import read_register
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.proposing.proposal import propose_settings
 
 ROLES = {"outcome": "fell", "positive": 1, "protected": "gender", "person": "citizen"}
 SECRET = bytes(range(32))

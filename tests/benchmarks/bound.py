@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.certificate.bound import any_model_bound
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.kinds import categorical
 from evenhand_curator.dataset.people import People
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading.kinds import categorical
 from evenhand_curator.techniques.base import Setup
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from tests.benchmarks.harness import heading, line, main

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from evenhand_curator.choices import TECHNIQUES
+from evenhand_curator.catalogue import TECHNIQUES
 from evenhand_vendor.catalogue import MODELS
 from tests.benchmarks.harness import heading, line, main, run, timed
 

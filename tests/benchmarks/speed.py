@@ -15,8 +15,8 @@ from sklearn.metrics import log_loss
 from threadpoolctl import threadpool_limits
 
 from evenhand_curator import Sanitise, audit
-from evenhand_curator.settings import LfrSettings
 from evenhand_curator.techniques.base import Setup
+from evenhand_curator.techniques.lfr import LfrSettings
 from evenhand_curator.techniques.prototypes import fit_prototypes
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from tests.benchmarks.harness import heading, line, main, run, timed

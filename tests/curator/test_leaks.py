@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from evenhand_curator import prepare
-from evenhand_curator.choices import TECHNIQUES
+from evenhand_curator.catalogue import TECHNIQUES
 from tests.registers import ROLES, SECRET, make_register
 
 

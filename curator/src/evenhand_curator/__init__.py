@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from evenhand_curator.air.raw import air_features as air_features
     from evenhand_curator.auditing.any_table import audit as audit
     from evenhand_curator.auditing.result import Audit as Audit
-    from evenhand_curator.dataset.proposal import propose_settings as propose_settings
-    from evenhand_curator.dataset.reader import read_table as read_table
+    from evenhand_curator.proposing.proposal import propose_settings as propose_settings
+    from evenhand_curator.reading.reader import read_table as read_table
     from evenhand_curator.release.linking import link as link
     from evenhand_curator.release.preparation import prepare as prepare
     from evenhand_curator.release.verification import verify as verify
@@ -30,8 +30,8 @@ _MODULES = {
     "compare": "study.comparison",
     "link": "release.linking",
     "prepare": "release.preparation",
-    "propose_settings": "dataset.proposal",
-    "read_table": "dataset.reader",
+    "propose_settings": "proposing.proposal",
+    "read_table": "reading.reader",
     "verify": "release.verification",
 }
 __all__ = list(_MODULES)

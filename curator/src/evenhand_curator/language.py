@@ -49,4 +49,5 @@ ENGLISH = Language()
 
 @cache
 def catalogue(code: LanguageCode) -> dict[str, str]:
-    return tomllib.loads(files("evenhand_curator").joinpath(f"{code}.toml").read_text(encoding="utf-8"))
+    parts = files("evenhand_curator").joinpath(code).iterdir()
+    return {english: own for part in parts for english, own in tomllib.loads(part.read_text(encoding="utf-8")).items()}

@@ -3,11 +3,12 @@
 from collections import Counter
 from datetime import date
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from evenhand_curator.choices import AUTO, TECHNIQUES, Criterion, DecimalMark, LanguageCode
+from evenhand_curator.catalogue import AUTO, TECHNIQUES
+from evenhand_curator.choices import Criterion, DecimalMark, LanguageCode
 from evenhand_shared.errors import quoted
 from evenhand_shared.manifest import Kind
 from evenhand_shared.records import Record, VersionedRecord
@@ -91,40 +92,8 @@ class ReleaseSettings(Record):
         return name
 
 
-class DiSettings(Record):
-    level: float = Field(1.0, ge=0, le=1, description="The share of people repaired, from 0 to 1.")
-
-
-class LfrSettings(Record):
-    prototypes: int = Field(16, ge=2, le=64, description="K, the number of typical rows, from 2 to 64.")
-    reconstruction: float = Field(0.01, ge=0, description="Ax, the weight on resembling the person's row.")
-    prediction: float = Field(1.0, ge=0, description="Ay, the weight on predicting the outcome.")
-    fairness: float = Field(0.02, ge=0, description="Az, the weight on using prototypes alike in all groups.")
-    release: Literal["prototype", "soft"] = Field(
-        "prototype", description='"soft" releases the paper\'s blend of prototypes, which hides less.'
-    )
-    columns: Literal["all", "numeric"] = Field(
-        "all", description='"numeric" leaves the categories as they are, which hides less.'
-    )
-    balance: Literal["group", "blind"] = Field(
-        "group", description='"blind" never uses a new person\'s group, at a cost in accuracy.'
-    )
-
-
-class OptimizedSettings(Record):
-    cells: int | None = Field(
-        None,
-        ge=2,
-        le=32,
-        description="How many risk levels to release, up to 32. Default: as few as keep the accuracy.",
-    )
-    max_move: float = Field(0.5, gt=0, le=1, description="How far anyone may move, as a share of the ranking by risk.")
-
-
-class TechniqueSettings(Record):
-    di: DiSettings = DiSettings()
-    lfr: LfrSettings = LfrSettings()
-    optimized: OptimizedSettings = OptimizedSettings()
+TechniqueKeys = dict[str, dict[str, bool | int | float | str | None]]
+"""By technique, its keys as written. Each technique's own class checks them, when it is used."""
 
 
 class About(Record):
@@ -142,7 +111,7 @@ class Settings(VersionedRecord):
     withheld: dict[str, str] = {}
     policy: Policy = Policy()
     release: ReleaseSettings = ReleaseSettings()
-    techniques: TechniqueSettings = TechniqueSettings()
+    techniques: TechniqueKeys = {}
     about: About = About()
 
     @model_validator(mode="after")

@@ -7,7 +7,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
-from evenhand_curator.dataset.decoding import decode
+from evenhand_curator.reading.decoding import decode
 from evenhand_curator.settings import Settings
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import read_bytes
@@ -41,10 +41,14 @@ def read_settings_if_any(folder: Path | str) -> Settings | None:
 
 
 def settings_as_toml(settings: Settings) -> bytes:
+    from evenhand_curator.techniques.base import technique_settings
+
     document = tomlkit.document()
     document.add(tomlkit.comment("Evenhand's settings. Edit them freely; a flag overrides them for one run."))
     document.add("format", settings.format)
     for name, section in settings:
+        if name == "techniques":
+            section = technique_settings(section)
         if name != "format":
             document.add(name, _section(section, _SECTION_COMMENTS.get(name)))
     return tomlkit.dumps(document).encode()
@@ -55,7 +59,7 @@ def _section(content: Record | dict[str, Any], comment: str | None = None) -> Ta
     if comment:
         table.add(tomlkit.comment(comment))
     if isinstance(content, dict):
-        table.update(content)
+        table.update({key: _section(value) if isinstance(value, Record) else value for key, value in content.items()})
         return table
     for key, value in content:
         if isinstance(value, Record):

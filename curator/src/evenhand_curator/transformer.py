@@ -9,15 +9,15 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from evenhand_curator.choices import Criterion
-from evenhand_curator.dataset import spelling
 from evenhand_curator.dataset.groups import read_groups
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.kinds import kinds_of
 from evenhand_curator.dataset.people import People
 from evenhand_curator.dataset.register import Identity
-from evenhand_curator.dataset.table import Table, with_columns
-from evenhand_curator.settings import Policy, TechniqueSettings
-from evenhand_curator.techniques.base import Setup
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.kinds import kinds_of
+from evenhand_curator.reading.table import Table, with_columns
+from evenhand_curator.settings import Policy
+from evenhand_curator.techniques.base import Setup, technique_settings
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared.errors import BadInput
 from evenhand_shared.records import Array
@@ -60,7 +60,7 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any, group: Any = None, person: Any = None) -> pd.DataFrame:
         check_is_fitted(self)
-        table = self._table(X, group, person, needs_group=self.sanitiser_.technique.traits.uses_group)
+        table = self._table(X, group, person, needs_group=self.sanitiser_.traits.uses_group)
         return _like(X, self.sanitiser_.apply(self._people(table, self.sanitiser_.group_names)))
 
     def fit_transform(self, X: Any, y: Any, group: Any = None, person: Any = None) -> pd.DataFrame:
@@ -85,8 +85,8 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise BadInput("y must hold two different labels, and one label for each row of X.")
         self.kinds_ = kinds_of(table.frame.drop(columns=[self._group_column, _PERSON], errors="ignore"))
         self.n_features_in_ = np.shape(X)[1]
-        own = TechniqueSettings.checked({self.technique: self.settings} if self.settings else {}, "settings")
-        setup = Setup(Policy.checked({"criterion": self.criterion}, "criterion"), own, self.seed)
+        own = technique_settings({self.technique: self.settings} if self.settings else {}, "settings")
+        setup = Setup(Policy.checked({"criterion": self.criterion}, "criterion"), tuple(own.values()), self.seed)
         people = self._people(table)
         self.sanitiser_ = Sanitiser.fit(self.technique, people, outcome, setup)
         return people, outcome

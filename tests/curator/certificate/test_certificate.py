@@ -93,6 +93,7 @@ def trial(technique, concealment, fairness, cost):
         adversary_auc=0.5,
         fairness=fairness,
         cost=cost,
+        conceals_by_construction=technique in ("lfr", "optimized"),
     )
 
 
@@ -131,3 +132,12 @@ def test_the_api_takes_and_gives_dataframes():
     batch = release.transform(make_register(5, first=99_000))
     linked = link(batch, model.predict(batch.batch))
     assert isinstance(linked, pd.DataFrame) and sorted(linked["citizen"]) == [f"P09900{place}" for place in range(5)]
+
+
+@pytest.mark.parametrize(
+    ("own", "trusted"), [({}, True), ({"release": "soft"}, False), ({"columns": "numeric"}, False)]
+)
+def test_auto_trusts_only_an_lfr_that_balances_all_that_it_releases(own, trusted):
+    settings = propose_settings(TABLE[:2000], **ROLES).model_copy(update={"techniques": {"lfr": own}})
+    trials = prepare(TABLE[:2000], settings, secret=SECRET).report["choice"]["trials"]
+    assert {one["conceals_by_construction"] for one in trials if one["candidate"]["technique"] == "lfr"} == {trusted}

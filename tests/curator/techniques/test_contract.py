@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenhand_curator.choices import TECHNIQUES
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.proposal import propose_settings
+from evenhand_curator.catalogue import TECHNIQUES
 from evenhand_curator.dataset.register import read_people
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.proposing.proposal import propose_settings
+from evenhand_curator.reading.table import Table
 from evenhand_curator.release.preparation import Draft, History
-from evenhand_curator.settings import Policy, TechniqueSettings
-from evenhand_curator.techniques.base import Setup
+from evenhand_curator.settings import Policy
+from evenhand_curator.techniques.base import Setup, technique_settings
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from tests.registers import ROLES, SECRET, as_people, make_register
 
@@ -32,7 +32,7 @@ PEOPLE, OUTCOME = as_people(TABLE)
 
 def setup_for(variant, criterion="error-rates"):
     name, own = VARIANTS[variant]
-    return name, Setup(Policy(criterion=criterion), TechniqueSettings.model_validate({name: own} if own else {}))
+    return name, Setup(Policy(criterion=criterion), tuple(technique_settings({name: own} if own else {}).values()))
 
 
 def fit(variant, people=PEOPLE, outcome=OUTCOME, criterion="error-rates"):
@@ -82,7 +82,7 @@ def test_missing_values_and_unseen_categories_and_groups(sanitiser):
 
 
 def test_its_traits_are_true(sanitiser):
-    whole, traits = sanitiser.apply(PEOPLE), sanitiser.technique.traits
+    whole, traits = sanitiser.apply(PEOPLE), sanitiser.traits
     regrouped = replace(PEOPLE, group=PEOPLE.group[::-1], protected=PEOPLE.protected[::-1].reset_index(drop=True))
     assert sanitiser.apply(regrouped).equals(whole) != traits.uses_group
     redrawn = sanitiser.apply(replace(PEOPLE, secret=Secret(b"another")))

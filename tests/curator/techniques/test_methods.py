@@ -9,12 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import evenhand_vendor
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.kinds import kinds_of
 from evenhand_curator.dataset.people import People
-from evenhand_curator.dataset.spelling import as_categories
-from evenhand_curator.settings import Policy, TechniqueSettings
-from evenhand_curator.techniques.base import Setup
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading.kinds import kinds_of
+from evenhand_curator.reading.spelling import as_categories
+from evenhand_curator.settings import Policy
+from evenhand_curator.techniques.base import Setup, technique_settings
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from tests.registers import SECRET, as_people, make_register
 
@@ -30,7 +30,7 @@ def people(gender, **columns):
 
 
 def fit(name, rows=PEOPLE[KNOWN], outcome=OUTCOME[KNOWN], criterion="error-rates", **own):
-    setup = Setup(Policy(criterion=criterion), TechniqueSettings.model_validate({name: own} if own else {}))
+    setup = Setup(Policy(criterion=criterion), tuple(technique_settings({name: own} if own else {}).values()))
     return Sanitiser.fit(name, rows, np.resize(outcome, len(rows)), setup)
 
 

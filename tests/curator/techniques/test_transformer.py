@@ -8,7 +8,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from evenhand_curator import Sanitise
-from evenhand_curator.choices import TECHNIQUES
+from evenhand_curator.catalogue import TECHNIQUES
 from evenhand_shared.errors import BadInput
 from tests.registers import make_register
 

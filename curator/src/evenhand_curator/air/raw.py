@@ -7,10 +7,10 @@ import pandas as pd
 
 from evenhand_curator.air.features import AidScheme, Histories
 from evenhand_curator.choices import DateOrder
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.dates import read_dates
 from evenhand_curator.dataset.people import person_column
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.dates import read_dates
+from evenhand_curator.reading.table import Table
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.records import Array
 

@@ -12,15 +12,14 @@ from evenhand_curator.auditing.consistency import Neighbourhoods
 from evenhand_curator.auditing.result import Audit
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.dataset.decisions import read_decisions
 from evenhand_curator.dataset.groups import read_groups, require_two, roles_in
-from evenhand_curator.dataset.inference import inferred_kind
 from evenhand_curator.dataset.outcomes import with_known_outcome
 from evenhand_curator.dataset.people import person_codes
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.reading.inference import inferred_kind
+from evenhand_curator.reading.table import Table
 from evenhand_curator.settings import About, Policy, Roles
 from evenhand_shared.errors import BadInput
-from evenhand_shared.predictions import THRESHOLD
-from evenhand_shared.records import Array
 
 
 def audit(
@@ -47,7 +46,7 @@ def audit(
     chosen = roles_in(whole, Roles.checked(roles, "The options"))
     table, outcome = with_known_outcome(whole, chosen)
     groups = require_two(read_groups(table, chosen.protected, chosen.bands), table, chosen.protected)
-    flagged, scores = read_decisions(table, decision, score, threshold)
+    flagged, scores = read_decisions(table, decision, score, threshold, chosen)
     person = person_codes(table, chosen.person) if chosen.person else None
     neighbours = None
     if similar:
@@ -75,24 +74,3 @@ def by_other_attributes(assessment: Assessment, table: Table, roles: Roles) -> d
         for name, groups in attributes.items()
         if len(groups.names) > 1
     }
-
-
-def read_decisions(
-    table: Table, decision: str | None, score: str | None, threshold: float | None = None
-) -> tuple[Array, Array | None]:
-    """The decisions, from their own column or else from the scores, and the scores if there are any."""
-    scores = None if score is None else _complete(table, score, table.numbers(score))
-    if decision is not None:
-        return _complete(table, decision, table.flags(decision)).astype(np.int8), scores
-    assert scores is not None
-    if threshold is None and (scores.min() < 0 or scores.max() > 1):
-        raise BadInput(
-            f"{table.source}: the scores run from {scores.min():g} to {scores.max():g}, so the default "
-            f"threshold of {THRESHOLD} does not suit them. Say where flagging begins, with --threshold."
-        )
-    return (scores >= (THRESHOLD if threshold is None else threshold)).astype(np.int8), scores
-
-
-def _complete(table: Table, name: str, values: Array) -> Array:
-    table.reject(name, np.isnan(values), "must have a value in every row", "Fill them in")
-    return values

@@ -7,12 +7,14 @@ import numpy as np
 
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.tally import Cases
+from evenhand_curator.catalogue import TECHNIQUES
 from evenhand_curator.certificate.concealment import Concealment
 from evenhand_curator.certificate.rehearsal import rehearse
 from evenhand_curator.certificate.view import Sides
 from evenhand_curator.dataset.people import People
 from evenhand_curator.techniques.base import Setup
-from evenhand_curator.techniques.sanitiser import Sanitiser, technique_named
+from evenhand_curator.techniques.lfr import LfrSettings
+from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.progress import track
 from evenhand_shared.records import Array, Record
@@ -29,22 +31,11 @@ class Candidate(Record):
     blind: bool = False
 
     def within(self, setup: Setup) -> Setup:
-        if not self.blind:
-            return setup
-        lfr = setup.techniques.lfr.model_copy(update={"balance": "blind"})
-        return replace(setup, techniques=setup.techniques.model_copy(update={"lfr": lfr}))
+        return setup.with_own(setup.own(LfrSettings).model_copy(update={"balance": "blind"})) if self.blind else setup
 
 
-CANDIDATES = [
-    Candidate(technique="drop"),
-    Candidate(technique="reweigh"),
-    Candidate(technique="erase"),
-    Candidate(technique="di"),
-    Candidate(technique="lfr", blind=True),
-    Candidate(technique="optimized"),
-    Candidate(technique="lfr"),
-]
-"""The easiest to explain and defend come first. `swap` hides no more than `drop`, and costs more."""
+RANKED = [name for _, name in sorted((entry.rank, name) for name, entry in TECHNIQUES.items() if entry.rank)]
+CANDIDATES = [*(Candidate(technique=name) for name in RANKED), Candidate(technique="lfr", blind=True)]
 
 
 class Trial(Record):
@@ -54,6 +45,7 @@ class Trial(Record):
     fairness: Verdict
     cost: float
     """Per 1,000 people at the best threshold, in false alarms."""
+    conceals_by_construction: bool
 
     @property
     def passes(self) -> bool:
@@ -62,7 +54,7 @@ class Trial(Record):
     @property
     def is_eligible(self) -> bool:
         """What conceals by construction need only not be caught out; the rest must prove it."""
-        trusted = technique_named(self.candidate.technique).conceals_by_construction and not self.candidate.blind
+        trusted = self.conceals_by_construction and not self.candidate.blind
         return self.passes or (trusted and "fail" not in (self.concealment, self.fairness))
 
 
@@ -90,7 +82,7 @@ def _trial(candidate: Candidate, folds: list[Sides], reference: int, setup: Setu
     concealment, rehearsals = None, []
     for sides in folds:
         sanitiser = Sanitiser.fit(candidate.technique, sides.training, sides.training_outcome, candidate.within(setup))
-        if sanitiser.technique.traits.matchable and not matchable:
+        if sanitiser.traits.matchable and not matchable:
             return None
         views = sides.views(sanitiser)
         concealment = concealment or Concealment.measure(*views, setup)
@@ -105,6 +97,7 @@ def _trial(candidate: Candidate, folds: list[Sides], reference: int, setup: Setu
         adversary_auc=concealment.estimate and round(concealment.estimate.value, 2),
         fairness=replace(rehearsals[0], cases=pooled).verdict,
         cost=round(float(np.mean([least_cost(one) for one in rehearsals])), 1),
+        conceals_by_construction=sanitiser.traits.conceals_by_construction,
     )
 
 

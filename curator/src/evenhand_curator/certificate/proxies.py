@@ -7,7 +7,7 @@ from evenhand_curator.auditing.auc import auc_of_counts
 from evenhand_curator.auditing.intervals import z_score
 from evenhand_curator.certificate.concealment import CONCEALED_AUC, target_groups
 from evenhand_curator.certificate.view import View
-from evenhand_curator.dataset.copies import value_codes
+from evenhand_curator.reading.bins import value_codes
 from evenhand_curator.techniques.base import Setup
 
 _ROWS = 30_000

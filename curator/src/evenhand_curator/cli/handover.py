@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from evenhand_curator import workspace
-from evenhand_curator.choices import AUTO, TECHNIQUES
+from evenhand_curator.catalogue import AUTO, TECHNIQUES
 from evenhand_curator.cli import options
 from evenhand_curator.cli.options import HERE, role_options
 from evenhand_curator.cli.summaries import audit_text, bullets, finish_audit, release_text, with_files, wrote

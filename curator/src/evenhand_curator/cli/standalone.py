@@ -54,7 +54,7 @@ def audit(
     """
     with command(as_json):
         from evenhand_curator.auditing.any_table import audit
-        from evenhand_curator.dataset.reader import read_table
+        from evenhand_curator.reading.reader import read_table
         from evenhand_curator.report.files import audit_files
         from evenhand_curator.settings import Policy
         from evenhand_curator.settings_file import read_settings_if_any

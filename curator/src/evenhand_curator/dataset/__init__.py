@@ -1,1 +1,1 @@
-"""From a file or DataFrame to typed features, groups, outcomes and people."""
+"""A table under its settings: groups, outcomes and people."""

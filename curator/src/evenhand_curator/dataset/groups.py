@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.inference import inferred_kind
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.inference import inferred_kind
+from evenhand_curator.reading.table import Table
 from evenhand_curator.settings import Roles
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.limits import LIMITS

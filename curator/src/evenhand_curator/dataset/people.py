@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.table import Table
 from evenhand_shared.records import Array
 
 UNSEEN_GROUP = -1

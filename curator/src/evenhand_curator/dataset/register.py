@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.dataset import spelling
 from evenhand_curator.dataset.groups import Groups, read_groups, require_two
-from evenhand_curator.dataset.inference import inferred_kind
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.kinds import kinds_of
 from evenhand_curator.dataset.outcomes import with_known_outcome
 from evenhand_curator.dataset.people import People, person_column
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.inference import inferred_kind
+from evenhand_curator.reading.kinds import kinds_of
+from evenhand_curator.reading.table import Table
 from evenhand_curator.settings import Settings
 from evenhand_shared.bundle import RESERVED_COLUMNS
 from evenhand_shared.errors import BadInput, quoted

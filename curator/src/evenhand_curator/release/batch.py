@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.dataset.groups import read_groups
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.kinds import categorical
 from evenhand_curator.dataset.register import read_people
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading.kinds import categorical
+from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import (
     SPLITS,
     Delivery,

@@ -11,8 +11,9 @@ from evenhand_curator.auditing.result import left_out_sentence
 from evenhand_curator.auditing.suppression import publishable
 from evenhand_curator.certificate.certificate import Certificate
 from evenhand_curator.certificate.choice import Choice
-from evenhand_curator.dataset.kinds import kinds_of
 from evenhand_curator.language import Language, translatable
+from evenhand_curator.reading.kinds import kinds_of
+from evenhand_curator.techniques.base import technique_settings
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared import __version__
 
@@ -70,7 +71,7 @@ def release_report(
         "choice": choice and choice.model_dump(),
         "method": {
             "summary": _(technique.describe()),
-            **technique.traits.model_dump(),
+            **vars(sanitiser.traits),
             "settings": _own_settings(draft, sanitiser, choice),
             "unsteered_groups": [sanitiser.group_names[group] for group in technique.unsteered_groups],
         },
@@ -97,7 +98,7 @@ def release_report(
 
 
 def _own_settings(draft: "Draft", sanitiser: Sanitiser, choice: Choice | None) -> Figures:
-    own = draft.settings.techniques.model_dump().get(sanitiser.name, {})
+    own = dict(technique_settings(draft.settings.techniques).get(sanitiser.name, {}))
     blind = {"balance": "blind"} if choice and choice.candidate.blind else {}
     return {"seed": draft.settings.release.seed} | own | blind
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.dataset.groups import Groups
-from evenhand_curator.dataset.kinds import categorical
 from evenhand_curator.dataset.people import People, person_column
-from evenhand_curator.dataset.table import Table, with_columns
+from evenhand_curator.reading.kinds import categorical
+from evenhand_curator.reading.table import Table, with_columns
 from evenhand_curator.release.row_ids import sorted_row_ids
 from evenhand_curator.settings import Settings
 from evenhand_shared.limits import LIMITS

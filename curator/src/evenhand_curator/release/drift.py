@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.copies import value_codes
-from evenhand_curator.dataset.kinds import kind_of
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.bins import value_codes
+from evenhand_curator.reading.kinds import kind_of
 from evenhand_shared.records import Array
 
 _FALSE_ALARMS = 0.01

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.dataset.table import Table, with_columns
+from evenhand_curator.reading.table import Table, with_columns
 from evenhand_curator.release.delivery import Delivery, is_true_row
 from evenhand_curator.release.submission import Submission, places_among, read_predictions
 from evenhand_shared.records import Array

@@ -8,15 +8,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from evenhand_curator.catalogue import AUTO
 from evenhand_curator.certificate.certificate import REFERENCE_MODELS, Certificate
 from evenhand_curator.certificate.choice import Candidate, choose
 from evenhand_curator.certificate.view import Sides
-from evenhand_curator.choices import AUTO, Criterion
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.kinds import categorical
-from evenhand_curator.dataset.proposal import propose_settings
+from evenhand_curator.choices import Criterion
 from evenhand_curator.dataset.register import Register, read_register
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.proposing.proposal import propose_settings
+from evenhand_curator.reading.kinds import categorical
+from evenhand_curator.reading.table import Table
 from evenhand_curator.release.datasheet import release_report
 from evenhand_curator.release.delivery import as_held, delivery_id, outgoing, who_is_who
 from evenhand_curator.release.prepared import Prepared
@@ -86,7 +87,7 @@ class Draft:
             choice = choose(sides.training, sides.training_outcome, reference, setup, matchable=matchable)
             candidate = choice.candidate
         sanitiser = Sanitiser.fit(candidate.technique, sides.training, sides.training_outcome, candidate.within(setup))
-        self.history.allow(self.id, sanitiser.name, sanitiser.technique.traits.matchable)
+        self.history.allow(self.id, sanitiser.name, sanitiser.traits.matchable)
         with step("Certifying"):
             certificate = Certificate.issue(sanitiser, sides, reference, setup)
         _refuse_if_worse_than_drop(sanitiser, certificate)

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading.table import Table
 from evenhand_curator.release.batch import Batch, transform
 from evenhand_curator.release.delivery import Release
 from evenhand_curator.techniques.sanitiser import Sanitiser

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from evenhand_curator.dataset.keyed import Secret
+from evenhand_curator.identity.keyed import Secret
 from evenhand_shared.records import Array
 
 _PREFIX_DIGITS = 8

@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand_curator.auditing.any_table import read_decisions
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.dataset.decisions import read_decisions
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import Delivery, is_true_row
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.records import Array

@@ -11,9 +11,9 @@ from evenhand_curator.auditing.consistency import Neighbourhoods
 from evenhand_curator.auditing.result import Audit
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.auditing.verdict import Bar
-from evenhand_curator.dataset import spelling
 from evenhand_curator.dataset.groups import Groups, with_default_bands
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import Release, groups_of
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.settings import Roles

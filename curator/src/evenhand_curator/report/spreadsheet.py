@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from evenhand_curator.dataset.kinds import kind_of
+from evenhand_curator.reading.kinds import kind_of
 from evenhand_shared.errors import BadInput
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"

@@ -8,7 +8,7 @@ from evenhand_curator.auditing.figures import Figures
 from evenhand_curator.auditing.result import Audit
 from evenhand_curator.auditing.suppression import Mask
 from evenhand_curator.choices import Goal
-from evenhand_curator.dataset.keyed import Secret
+from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.language import Language
 from evenhand_curator.release.delivery import ERASED, Delivery, Release, groups_of, tokens_of
 from evenhand_curator.release.submission import Submission

@@ -14,10 +14,10 @@ import pandas as pd
 import xgboost
 
 from evenhand_curator.auditing.figures import Figures
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.kinds import floats, kind_of, typed
 from evenhand_curator.dataset.people import People
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.kinds import floats, kind_of, typed
 from evenhand_curator.release.delivery import Delivery, groups_of, tokens_of
 from evenhand_curator.release.linking import risk_score
 from evenhand_curator.service.pooling import Scored

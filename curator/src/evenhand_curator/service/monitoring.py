@@ -13,10 +13,10 @@ from evenhand_curator.auditing.result import Audit
 from evenhand_curator.auditing.suppression import Mask, is_small, mask_for, publishable
 from evenhand_curator.auditing.tally import Cases, Tally
 from evenhand_curator.auditing.verdict import Bar
-from evenhand_curator.dataset import spelling
 from evenhand_curator.dataset.groups import Groups, require_two
-from evenhand_curator.dataset.table import Table
 from evenhand_curator.language import Language
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import Release
 from evenhand_curator.release.verification import reference_among, with_attributes
 from evenhand_curator.service.pooling import TREATED, Pool

@@ -12,8 +12,8 @@ from scipy.sparse import block_diag, hstack, identity, vstack
 
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.choices import Goal
-from evenhand_curator.dataset import spelling
 from evenhand_curator.dataset.groups import Groups
+from evenhand_curator.reading import spelling
 from evenhand_curator.settings import Policy
 from evenhand_shared.errors import BadInput
 from evenhand_shared.predictions import THRESHOLD

@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from evenhand_curator.auditing.figures import Figures
-from evenhand_curator.dataset.keyed import Secret
 from evenhand_curator.dataset.people import People
 from evenhand_curator.dataset.register import read_register
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.language import Language
+from evenhand_curator.reading.table import Table
 from evenhand_curator.settings import Settings
 from evenhand_curator.study.description import description
 from evenhand_curator.study.fitting import Fitted

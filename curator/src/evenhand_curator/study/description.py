@@ -9,9 +9,9 @@ from evenhand_curator.auditing.figures import Figures
 from evenhand_curator.certificate.certificate import REFERENCE_MODELS
 from evenhand_curator.certificate.proxies import proxies
 from evenhand_curator.certificate.view import Sides
-from evenhand_curator.dataset.kinds import floats, kind_of
 from evenhand_curator.dataset.people import People
 from evenhand_curator.language import Language
+from evenhand_curator.reading.kinds import floats, kind_of
 from evenhand_curator.study.distributions import Parts, common_items, correlations, distribution, is_yes_no
 from evenhand_curator.study.drivers import Drivers
 from evenhand_curator.study.plan import BASELINE, dealt

@@ -8,8 +8,8 @@ import pandas as pd
 
 from evenhand_curator.auditing.figures import Figures, number
 from evenhand_curator.auditing.suppression import is_small
-from evenhand_curator.dataset.kinds import floats, kind_of
 from evenhand_curator.dataset.people import headcount
+from evenhand_curator.reading.kinds import floats, kind_of
 from evenhand_curator.techniques.pooling import POOL
 from evenhand_shared.records import Array
 

@@ -21,6 +21,7 @@ class Fitted(Record):
     """By model and group, the share flagged among people who are the same in every fold."""
     attacks: list[Attack]
     """Made in the first repeat only."""
+    conceals_by_construction: bool = False
 
 
 def run_task(material: Material, task: Task) -> tuple[Task, Fitted]:
@@ -49,4 +50,9 @@ def run_task(material: Material, task: Task) -> tuple[Task, Fitted]:
             name: np.bincount(panel.group, model.score(released) >= THRESHOLD, len(sizes)) / sizes.clip(1)
             for name, model in models.items()
         }
-    return task, Fitted(scores=scores, flagged=flagged, attacks=attacks)
+    return task, Fitted(
+        scores=scores,
+        flagged=flagged,
+        attacks=attacks,
+        conceals_by_construction=sanitiser.traits.conceals_by_construction,
+    )

@@ -47,6 +47,9 @@ class Grid:
                 cell["change"] = before and _change(before, cell, self.plan.repeats, _)
             results[technique] = {
                 "concealment": self._concealment(technique),
+                "conceals_by_construction": all(
+                    self.fitted[task].conceals_by_construction for task in self._tasks(technique, None)
+                ),
                 "models": cells,
                 "disagreement": _disagreement({model: own >= THRESHOLD for model, own in scores.items()}),
             }

@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from evenhand_curator.choices import TECHNIQUES
-from evenhand_curator.dataset.keyed import Secret
+from evenhand_curator.catalogue import TECHNIQUES
 from evenhand_curator.dataset.people import People
-from evenhand_curator.settings import DiSettings, LfrSettings
+from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.techniques.base import Setup
+from evenhand_curator.techniques.di import DiSettings
+from evenhand_curator.techniques.lfr import LfrSettings
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.records import Array, Record
 from evenhand_vendor.catalogue import DEFAULT_MODEL, MODELS, Preset
@@ -90,16 +91,12 @@ class Material:
         secret = Secret(people.secret.digest("study"))
         people = replace(people, tokens=people.secret.scramble("study", people.tokens), secret=secret)
         if plan.preset == "air":
-            setup = replace(setup, techniques=setup.techniques.model_copy(update={"lfr": _AIR_LFR}))
+            setup = setup.with_own(_AIR_LFR)
         folds = [dealt(people, outcome, plan.folds, f"fold {setup.seed} {repeat}") for repeat in range(plan.repeats)]
         return cls(people, outcome, np.array(folds, np.int8), setup, plan.preset)
 
     def setup_for(self, task: Task) -> Setup:
-        if task.di_level is None:
-            return self.setup
-        return replace(
-            self.setup, techniques=self.setup.techniques.model_copy(update={"di": DiSettings(level=task.di_level)})
-        )
+        return self.setup if task.di_level is None else self.setup.with_own(DiSettings(level=task.di_level))
 
 
 def dealt(people: People, outcome: Array, folds: int, purpose: str) -> Array:

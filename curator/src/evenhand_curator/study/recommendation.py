@@ -1,11 +1,12 @@
 """What a study comes to: whether there is bias, and which technique and model to take."""
 
 from evenhand_curator.auditing.figures import Figures
-from evenhand_curator.certificate.choice import CANDIDATES, Candidate, Trial, decide
+from evenhand_curator.catalogue import TECHNIQUES
+from evenhand_curator.certificate.choice import RANKED, Candidate, Trial, decide
 from evenhand_curator.language import Language
 from evenhand_curator.study.plan import BASELINE
 
-_SIMPLEST_FIRST = list(dict.fromkeys([*(one.technique for one in CANDIDATES if not one.blind), "swap"]))
+_SIMPLEST_FIRST = [*RANKED, *(name for name in TECHNIQUES if name not in RANKED and name != BASELINE)]
 
 
 def recommend(results: dict[str, Figures], _: Language) -> Figures:
@@ -60,6 +61,7 @@ def _trial(technique: str, result: Figures, model: str) -> Trial:
         adversary_auc=result["concealment"]["auc"],
         fairness=result["models"][model]["verdict"],
         cost=result["models"][model]["cost"],
+        conceals_by_construction=result["conceals_by_construction"],
     )
 
 

@@ -6,7 +6,7 @@ from scipy.special import chdtrc, ndtr
 
 from evenhand_curator.auditing.figures import Figures, number
 from evenhand_curator.dataset.groups import Groups
-from evenhand_curator.dataset.kinds import floats, kind_of
+from evenhand_curator.reading.kinds import floats, kind_of
 from evenhand_shared.records import Array
 
 _MOST_LEVELS = 8

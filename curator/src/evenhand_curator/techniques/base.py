@@ -1,50 +1,59 @@
 """The one interface of all techniques: fit on training rows, then apply to any row, alone or in a batch."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from evenhand_curator.catalogue import TECHNIQUES, Traits
 from evenhand_curator.dataset.people import People
-from evenhand_curator.settings import Policy, Settings, TechniqueSettings
+from evenhand_curator.settings import Policy, Settings, TechniqueKeys
+from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.records import Array, Record
 from evenhand_vendor.catalogue import Device
+
+Own = TypeVar("Own", bound=Record)
 
 
 @dataclass(frozen=True)
 class Setup:
     policy: Policy = field(default_factory=Policy)
-    techniques: TechniqueSettings = field(default_factory=TechniqueSettings)
+    techniques: tuple[Record, ...] = ()
+    """The settings of any of the techniques. The others have their defaults."""
     seed: int = 0
     device: Device = "auto"
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        return cls(settings.policy, settings.techniques, settings.release.seed, settings.release.device)
+        techniques = tuple(technique_settings(settings.techniques).values())
+        return cls(settings.policy, techniques, settings.release.seed, settings.release.device)
+
+    def own(self, kind: type[Own]) -> Own:
+        return next((one for one in self.techniques if isinstance(one, kind)), None) or kind()
+
+    def with_own(self, own: Record) -> Self:
+        return replace(self, techniques=(own, *(one for one in self.techniques if type(one) is not type(own))))
 
     def strata(self, outcome: Array) -> Array:
         """The parts within which the groups must look alike: each outcome, or under parity the whole."""
         return outcome.astype(np.intp) * (self.policy.criterion == "error-rates")
 
 
-class Traits(Record):
-    """What matters legally, and for a second release."""
-
-    uses_group: bool = False
-    """Scoring a new person needs their group."""
-    discloses_group: bool = False
-    uses_chance: bool = False
-    """What is released about a person depends on a random draw."""
-    matchable: bool = True
-    """Rows keep enough of themselves to be matched with another such release."""
+def technique_settings(written: TechniqueKeys, source: str = "curator.toml") -> dict[str, Record]:
+    """The settings of every technique that has any, with defaults for what is not `written`."""
+    classes = {name: entry.settings_class() for name, entry in TECHNIQUES.items() if entry.settings}
+    if unknown := [name for name in written if name not in classes]:
+        raise BadInput(f"{source}: {quoted(unknown)} has no settings. The techniques that do are {', '.join(classes)}.")
+    return {
+        name: kind.checked(written.get(name, {}), f"{source}, [techniques.{name}]") for name, kind in classes.items()
+    }
 
 
 class Technique(Record):
     summary: ClassVar[str]
     """What it does, in a sentence that a citizen could follow."""
-    conceals_by_construction: ClassVar[bool] = False
     depends_on_order: ClassVar[bool] = True
     """If so, it is given its rows in keyed order."""
     enough_rows: ClassVar[int] = 500_000
@@ -61,9 +70,9 @@ class Technique(Record):
     def describe(self) -> str:
         return self.summary
 
-    @property
-    def traits(self) -> Traits:
-        return Traits()
+    def traits(self, listed: Traits) -> Traits:
+        """Those `listed` in the table of techniques, unless this fit differs from them."""
+        return listed
 
     @property
     def unsteered_groups(self) -> list[int]:

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.dataset.kinds import as_numbers
-from evenhand_curator.techniques.typical import TypicalRows
+from evenhand_curator.reading.kinds import as_numbers
+from evenhand_curator.techniques.cells.typical import TypicalRows
 from evenhand_shared.records import Array, Record, StoredArray
 
 _SCREENED_ROWS = 1_000

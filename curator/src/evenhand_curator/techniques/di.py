@@ -13,17 +13,23 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.kinds import categorical, floats, kind_of, typed
+from evenhand_curator.catalogue import Traits
 from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
-from evenhand_curator.techniques.base import Setup, Technique, Traits, steering_groups
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.kinds import categorical, floats, kind_of, typed
+from evenhand_curator.techniques.base import Setup, Technique, steering_groups
 from evenhand_curator.techniques.derived import Derived, derived_columns
 from evenhand_shared.records import Array, Record, StoredArray
 
 _MOST_KNOTS = 512
 _GRID = 4096
+
+
+class DiSettings(Record):
+    level: float = Field(1.0, ge=0, le=1, description="The share of people repaired, from 0 to 1.")
 
 
 class LevelRepair(Record):
@@ -144,7 +150,7 @@ class DisparateImpactRepair(Technique):
             if name not in derived
         }
         return cls(
-            level=setup.techniques.di.level,
+            level=setup.own(DiSettings).level,
             columns=columns,
             derived=derived,
             unsteered=np.flatnonzero(~steering).tolist(),
@@ -158,9 +164,8 @@ class DisparateImpactRepair(Technique):
             columns[name] = followed.where(repaired, people.features[name].array).array
         return pd.DataFrame({name: columns[name] for name in people.features}, copy=False)
 
-    @property
-    def traits(self) -> Traits:
-        return Traits(uses_group=self.level > 0, uses_chance=self.level > 0)
+    def traits(self, listed: Traits) -> Traits:
+        return listed if self.level > 0 else Traits()
 
     @property
     def unsteered_groups(self) -> list[int]:

@@ -5,21 +5,23 @@ of it. By default each person is given their nearest prototype instead, and is t
 prototypes, which hides the group from every model.
 """
 
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from scipy.special import softmax
 
-from evenhand_curator.dataset.kinds import kind_of
+from evenhand_curator.catalogue import Traits
 from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
-from evenhand_curator.techniques.balancing import Limits
-from evenhand_curator.techniques.base import Setup, Technique, Traits, steering_groups
-from evenhand_curator.techniques.cell_shares import Placement
-from evenhand_curator.techniques.cells import BalancedCells
+from evenhand_curator.reading.kinds import kind_of
+from evenhand_curator.techniques.base import Setup, Technique, steering_groups
+from evenhand_curator.techniques.cells.balanced import BalancedCells
+from evenhand_curator.techniques.cells.balancing import Limits
+from evenhand_curator.techniques.cells.shares import Placement
 from evenhand_shared.errors import BadInput
-from evenhand_shared.records import Array, StoredArray
+from evenhand_shared.records import Array, Record, StoredArray
 from evenhand_vendor.encoding import Encoding, NumberColumn
 
 _BATCH_VALUES = 5_000_000
@@ -27,12 +29,27 @@ _DECIMALS = 6
 _SOFT_SUMMARY = translatable("Your data is replaced by a blend of the typical people whom you resemble.")
 
 
+class LfrSettings(Record):
+    prototypes: int = Field(16, ge=2, le=64, description="K, the number of typical rows, from 2 to 64.")
+    reconstruction: float = Field(0.01, ge=0, description="Ax, the weight on resembling the person's row.")
+    prediction: float = Field(1.0, ge=0, description="Ay, the weight on predicting the outcome.")
+    fairness: float = Field(0.02, ge=0, description="Az, the weight on using prototypes alike in all groups.")
+    release: Literal["prototype", "soft"] = Field(
+        "prototype", description='"soft" releases the paper\'s blend of prototypes, which hides less.'
+    )
+    columns: Literal["all", "numeric"] = Field(
+        "all", description='"numeric" leaves the categories as they are, which hides less.'
+    )
+    balance: Literal["group", "blind"] = Field(
+        "group", description='"blind" never uses a new person\'s group, at a cost in accuracy.'
+    )
+
+
 class FairRepresentation(Technique):
     summary = translatable(
         "Your data is replaced by that of the typical person whom you resemble most, with some people moved "
         "between types by lot so that the types say nothing about the group."
     )
-    conceals_by_construction = True
     enough_rows = 250_000
 
     encoding: Encoding
@@ -47,7 +64,7 @@ class FairRepresentation(Technique):
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
         from evenhand_curator.techniques.prototypes import fit_prototypes
 
-        own = setup.techniques.lfr
+        own = setup.own(LfrSettings)
         covered = [
             name for name, column in people.features.items() if own.columns == "all" or kind_of(column) != "category"
         ]
@@ -95,13 +112,13 @@ class FairRepresentation(Technique):
             return None
         return self.cells.chances(people, self.nearest(people))
 
-    @property
-    def traits(self) -> Traits:
+    def traits(self, listed: Traits) -> Traits:
         balanced = self.cells is not None
         return Traits(
             uses_group=balanced and not self.blind,
             uses_chance=balanced,
             matchable=not (balanced and self.covers_all_columns),
+            conceals_by_construction=balanced and self.covers_all_columns,
         )
 
     @property

@@ -6,7 +6,7 @@ import pandas as pd
 
 from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
-from evenhand_curator.techniques.base import Setup, Technique, Traits
+from evenhand_curator.techniques.base import Setup, Technique
 from evenhand_shared.records import Array
 
 
@@ -20,7 +20,3 @@ class Unchanged(Technique):
 
     def apply(self, people: People) -> pd.DataFrame:
         return pd.concat([people.features, people.protected], axis=1)
-
-    @property
-    def traits(self) -> Traits:
-        return Traits(uses_group=True, discloses_group=True)

@@ -9,19 +9,20 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from scipy.special import expit
 
 import evenhand_vendor
-from evenhand_curator.dataset.kinds import categorical
 from evenhand_curator.dataset.people import People
-from evenhand_curator.dataset.table import with_columns
 from evenhand_curator.language import translatable
-from evenhand_curator.techniques.balancing import Limits
-from evenhand_curator.techniques.base import Setup, Technique, Traits
-from evenhand_curator.techniques.cell_shares import Placement
-from evenhand_curator.techniques.cells import BalancedCells
+from evenhand_curator.reading.kinds import categorical
+from evenhand_curator.reading.table import with_columns
+from evenhand_curator.techniques.base import Setup, Technique
+from evenhand_curator.techniques.cells.balanced import BalancedCells
+from evenhand_curator.techniques.cells.balancing import Limits
+from evenhand_curator.techniques.cells.shares import Placement
 from evenhand_shared.progress import track
-from evenhand_shared.records import Array, StoredArray
+from evenhand_shared.records import Array, Record, StoredArray
 from evenhand_vendor import Classifier
 
 _FOLDS = 10
@@ -32,12 +33,21 @@ _ROWS_A_CELL = 60
 _MOST_MOVES = 15_000
 
 
+class OptimizedSettings(Record):
+    cells: int | None = Field(
+        None,
+        ge=2,
+        le=32,
+        description="How many risk levels to release, up to 32. Default: as few as keep the accuracy.",
+    )
+    max_move: float = Field(0.5, gt=0, le=1, description="How far anyone may move, as a share of the ranking by risk.")
+
+
 class Optimized(Technique):
     summary = translatable(
         "Your data is replaced by one of a few typical rows that stand for levels of risk, with some "
         "people moved between levels by lot so that the levels say nothing about the group."
     )
-    conceals_by_construction = True
     enough_rows = 300_000
 
     models: list[Classifier]
@@ -57,7 +67,7 @@ class Optimized(Technique):
             models.append(evenhand_vendor.fit(features[rows], outcome[rows], "xgboost", seed=setup.seed))
         risk = _risk(models, people)
         cuts = _cuts(risk, outcome, people)
-        own = setup.techniques.optimized
+        own = setup.own(OptimizedSettings)
         limits = Limits(max_move=own.max_move, cells=own.cells)
         placement = Placement(np.searchsorted(cuts, risk), len(cuts) + 1, expit(risk))
         cells = BalancedCells.fit(people, placement, outcome, setup, limits)
@@ -68,10 +78,6 @@ class Optimized(Technique):
 
     def cell_chances(self, people: People) -> Array:
         return self.cells.chances(people, self._cell(people))
-
-    @property
-    def traits(self) -> Traits:
-        return Traits(uses_group=True, uses_chance=True, matchable=False)
 
     @property
     def unsteered_groups(self) -> list[int]:

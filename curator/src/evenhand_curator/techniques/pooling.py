@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.kinds import categorical, floats, kind_of, typed
 from evenhand_curator.dataset.people import People
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.kinds import categorical, floats, kind_of, typed
 from evenhand_shared.records import Record
 
 POOL = "(other)"

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from evenhand_curator.settings import LfrSettings
+from evenhand_curator.techniques.lfr import LfrSettings
 from evenhand_shared.progress import track
 from evenhand_shared.records import Array
 from evenhand_vendor.catalogue import Device

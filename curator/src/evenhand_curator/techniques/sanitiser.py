@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from pydantic import SerializeAsAny, ValidationInfo, field_validator
 
-from evenhand_curator.choices import TECHNIQUES
-from evenhand_curator.dataset.kinds import kinds_of
+from evenhand_curator.catalogue import TECHNIQUES, Traits
 from evenhand_curator.dataset.people import People
+from evenhand_curator.reading.kinds import kinds_of
 from evenhand_curator.techniques.base import Setup, Technique
 from evenhand_curator.techniques.none import Unchanged
 from evenhand_curator.techniques.pooling import Pooling
-from evenhand_shared.errors import BadInput
-from evenhand_shared.lazy import look_up
+from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.manifest import Kind
 from evenhand_shared.progress import step
 from evenhand_shared.records import Array, VersionedRecord
@@ -65,6 +64,10 @@ class Sanitiser(VersionedRecord):
             technique=technique,
         )
 
+    @property
+    def traits(self) -> Traits:
+        return self.technique.traits(TECHNIQUES[self.name].traits)
+
     def as_baseline(self) -> Self:
         """The same pooling with no technique after it."""
         return self.model_copy(update={"name": "none", "technique": Unchanged()})
@@ -99,7 +102,9 @@ class Sanitiser(VersionedRecord):
 
 
 def technique_named(name: str) -> type[Technique]:
-    return look_up(TECHNIQUES, name, "technique")
+    if name not in TECHNIQUES:
+        raise BadInput(f"There is no technique {quoted([name])}. Choose one of {', '.join(TECHNIQUES)}.")
+    return TECHNIQUES[name].fitter_class()
 
 
 def _pooled(people: People, pooling: Pooling) -> People:

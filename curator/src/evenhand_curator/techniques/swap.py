@@ -11,8 +11,8 @@ import pandas as pd
 
 from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
-from evenhand_curator.techniques.base import Setup, Technique, Traits
-from evenhand_curator.techniques.typical import TypicalRows
+from evenhand_curator.techniques.base import Setup, Technique
+from evenhand_curator.techniques.cells.typical import TypicalRows
 from evenhand_shared.records import Array, StoredArray
 
 
@@ -39,10 +39,6 @@ class Swap(Technique):
 
     def twins(self, people: People) -> list[pd.DataFrame]:
         return [self._version(people, step) for step in range(1, len(self.versions))]
-
-    @property
-    def traits(self) -> Traits:
-        return Traits(uses_group=True)
 
     def _version(self, people: People, step: int) -> pd.DataFrame:
         version = (self.version_of_group[people.group] + step) % len(self.versions)

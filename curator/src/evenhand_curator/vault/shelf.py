@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import Delivery, Release
 from evenhand_curator.release.row_ids import prefix_of, prefixes
 from evenhand_curator.release.submission import Submission, row_ids_of

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evenhand_curator.choices import Goal, LanguageCode
-from evenhand_curator.dataset.keyed import Secret
+from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.service import adjustment
 from evenhand_curator.service.thresholds import Thresholds

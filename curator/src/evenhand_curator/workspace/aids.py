@@ -5,7 +5,7 @@ from typing import Any
 
 from evenhand_curator.air.features import AidScheme
 from evenhand_curator.air.raw import RawColumns, air_features
-from evenhand_curator.dataset.reader import read_table
+from evenhand_curator.reading.reader import read_table
 from evenhand_curator.report.spreadsheet import spreadsheet
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.workspace.folder import Written

@@ -8,7 +8,7 @@ from typing import Any
 
 from evenhand_curator.auditing.result import Audit
 from evenhand_curator.choices import LanguageCode
-from evenhand_curator.dataset.keyed import Secret
+from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.release.verification import audit_of
 from evenhand_curator.report.files import AUDIT_ENVELOPE, audit_files

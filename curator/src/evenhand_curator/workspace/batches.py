@@ -6,8 +6,8 @@ from datetime import date
 from pathlib import Path
 
 from evenhand_curator.choices import DecimalMark
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.reader import read_table
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading.reader import read_table
 from evenhand_curator.release import batch as batches
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import history

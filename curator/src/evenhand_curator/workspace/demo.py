@@ -7,8 +7,8 @@ from typing import Any
 import evenhand_vendor
 from evenhand_curator.air.synthetic import synthetic_register
 from evenhand_curator.choices import LanguageCode
-from evenhand_curator.dataset.proposal import propose_settings
 from evenhand_curator.language import Language
+from evenhand_curator.proposing.proposal import propose_settings
 from evenhand_curator.report.spreadsheet import spreadsheet
 from evenhand_curator.settings import About, Source
 from evenhand_curator.settings_file import read_settings

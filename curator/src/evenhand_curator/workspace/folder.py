@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from evenhand_curator.dataset.keyed import Secret
 from evenhand_curator.dataset.people import person_column
-from evenhand_curator.dataset.reader import read_table
 from evenhand_curator.dataset.register import person_marks
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading.reader import read_table
+from evenhand_curator.reading.table import Table
 from evenhand_curator.release.submission import PREDICTION_COLUMNS
 from evenhand_curator.settings import Settings, Source
 from evenhand_curator.vault.erasure import erase_expired

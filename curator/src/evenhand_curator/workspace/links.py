@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenhand_curator.dataset.reader import read_table
+from evenhand_curator.reading.reader import read_table
 from evenhand_curator.release import linking
 from evenhand_curator.release.submission import PREDICTION_COLUMNS, Submission
 from evenhand_curator.report.spreadsheet import spreadsheet

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from evenhand_curator.auditing.verdict import Bar
 from evenhand_curator.choices import LanguageCode
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.reader import read_table
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading.reader import read_table
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.service import monitoring
 from evenhand_curator.service.pooling import Scored, pooled

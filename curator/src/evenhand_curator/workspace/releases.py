@@ -6,8 +6,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from evenhand_curator.dataset.keyed import Secret
-from evenhand_curator.dataset.kinds import kinds_of
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading.kinds import kinds_of
 from evenhand_curator.release.preparation import Draft, History
 from evenhand_curator.release.prepared import Prepared
 from evenhand_curator.settings_file import read_settings
@@ -92,7 +92,7 @@ def _keep(stored: Stored, prepared: Prepared) -> None:
         reports={name: sha256(content) for name, content in reports.items()},
         certificate=prepared.summary,
     )
-    matchable = prepared.sanitiser.technique.traits.matchable
+    matchable = prepared.sanitiser.traits.matchable
     with step("Signing and storing the bundle"):
         files = {
             BUNDLE_FILE: pack(prepared.bundle, manifest, stored.vault.signing_key),

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.choices import LanguageCode
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.keyed import Secret
 from evenhand_curator.dataset.register import person_marks, person_tokens
+from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.language import Language
+from evenhand_curator.reading import spelling
 from evenhand_curator.release.split import Split
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import history
@@ -62,7 +62,7 @@ def explain(
             "explained": _described(stored),
             "deliveries": [_described(one) for one in found],
             "outcome_column": stored.record.settings.roles.outcome,
-            "method": {"summary": _(sanitiser.technique.describe()), **sanitiser.technique.traits.model_dump()},
+            "method": {"summary": _(sanitiser.technique.describe()), **vars(sanitiser.traits)},
             "about": settings.about.model_dump(),
             **row,
         }

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from evenhand_curator.choices import DecimalMark
-from evenhand_curator.dataset.proposal import propose_settings
 from evenhand_curator.passphrases import PASSPHRASE, ask_passphrase
+from evenhand_curator.proposing.proposal import propose_settings
 from evenhand_curator.settings import Roles, Settings, Source
 from evenhand_curator.settings_file import SETTINGS_FILE, settings_as_toml
 from evenhand_curator.vault.vault import VAULT_FOLDER, Vault

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from evenhand_curator.choices import Criterion, LanguageCode
-from evenhand_curator.dataset.keyed import Secret
 from evenhand_curator.dataset.people import People
 from evenhand_curator.dataset.register import read_register
+from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.language import Language
 from evenhand_curator.release.delivery import delivery_id
 from evenhand_curator.report.study_pages import study_page

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evenhand_curator.dataset.kinds import kind_of
-from evenhand_curator.dataset.numerals import Numerals
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.reading.kinds import kind_of
+from evenhand_curator.reading.numerals import Numerals
+from evenhand_curator.reading.table import Table
 from evenhand_shared.manifest import Kind
 from evenhand_shared.records import Array
 

@@ -10,7 +10,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
-from evenhand_curator.dataset.header import SEARCHED_ROWS, Header, column_names, find_header
+from evenhand_curator.reading.header import SEARCHED_ROWS, Header, column_names, find_header
 from evenhand_shared.errors import BadInput
 
 _SEPARATORS = ",;\t|"

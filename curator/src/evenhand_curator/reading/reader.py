@@ -14,12 +14,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from evenhand_curator.choices import DecimalMark
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.decoding import decode
-from evenhand_curator.dataset.delimited import find_layout, read_rows
-from evenhand_curator.dataset.header import column_names, unnamed
-from evenhand_curator.dataset.kinds import kind_of
-from evenhand_curator.dataset.table import Table, require_distinct
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.decoding import decode
+from evenhand_curator.reading.delimited import find_layout, read_rows
+from evenhand_curator.reading.header import column_names, unnamed
+from evenhand_curator.reading.kinds import kind_of
+from evenhand_curator.reading.table import Table, require_distinct
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import read_bytes
 from evenhand_shared.limits import LIMITS, Limits
@@ -49,7 +49,7 @@ def read_table(
         elif content.startswith(_WORKBOOKS):
             if not limits.workbooks:
                 raise BadInput(f"{source} is a workbook, but predictions must be CSV or Parquet. Save it as CSV.")
-            from evenhand_curator.dataset.workbook import read_sheet
+            from evenhand_curator.reading.workbook import read_sheet
 
             names, columns = read_sheet(content, expected, sheet, source, limits)
             limits.require_shape(len(columns[0]) if columns else 0, len(names), source)

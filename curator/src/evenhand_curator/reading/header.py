@@ -6,7 +6,7 @@ from itertools import islice
 
 import pyarrow as pa
 
-from evenhand_curator.dataset import spelling
+from evenhand_curator.reading import spelling
 
 SEARCHED_ROWS = 50
 

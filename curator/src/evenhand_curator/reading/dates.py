@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.choices import DateOrder
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.numerals import MISSING_WORDS
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.numerals import MISSING_WORDS
+from evenhand_curator.reading.table import Table
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.records import Array
 

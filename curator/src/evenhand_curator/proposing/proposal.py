@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.dataset.copies import held_out_balanced_accuracy
 from evenhand_curator.dataset.groups import Groups, read_groups, require_two, roles_in
-from evenhand_curator.dataset.identifiers import identifier_reason, is_named_as_code, name_words
-from evenhand_curator.dataset.inference import inferred_kind
 from evenhand_curator.dataset.outcomes import with_known_outcome
 from evenhand_curator.dataset.people import person_codes
-from evenhand_curator.dataset.table import Table
 from evenhand_curator.language import translatable
+from evenhand_curator.proposing.copies import held_out_balanced_accuracy
+from evenhand_curator.proposing.identifiers import identifier_reason, is_named_as_code, name_words
+from evenhand_curator.reading.inference import inferred_kind
+from evenhand_curator.reading.table import Table
 from evenhand_curator.settings import Policy, Roles, Settings
 from evenhand_shared.bundle import RESERVED_COLUMNS
 from evenhand_shared.errors import BadInput

@@ -11,9 +11,9 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from evenhand_curator.choices import DecimalMark
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.kinds import floats, kind_of, typed
-from evenhand_curator.dataset.numerals import Numerals
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.kinds import floats, kind_of, typed
+from evenhand_curator.reading.numerals import Numerals
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.manifest import Kind
 from evenhand_shared.records import Array

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenhand_curator.dataset.dates import read_dates
-from evenhand_curator.dataset.inference import inferred_kind
-from evenhand_curator.dataset.reader import read_table
-from evenhand_curator.dataset.table import Table
+from evenhand_curator.reading.dates import read_dates
+from evenhand_curator.reading.inference import inferred_kind
+from evenhand_curator.reading.reader import read_table
+from evenhand_curator.reading.table import Table
 from evenhand_shared.errors import BadInput
 from evenhand_shared.limits import Limits
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from evenhand_curator.dataset import spelling
-from evenhand_curator.dataset.kinds import floats, kind_of
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.kinds import floats, kind_of
 from evenhand_shared.records import Array
 
 _WORD = np.dtype("<u8")

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.dataset.kinds import as_numbers, categorical, kinds_of, typed
+from evenhand_curator.reading.kinds import as_numbers, categorical, kinds_of, typed
 from evenhand_shared.manifest import Kind
 from evenhand_shared.records import Array, Record, StoredArray
 

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from evenhand_curator.dataset.header import SEARCHED_ROWS, column_names, find_header
+from evenhand_curator.reading.header import SEARCHED_ROWS, column_names, find_header
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.limits import Limits
 

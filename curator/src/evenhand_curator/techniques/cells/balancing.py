@@ -14,8 +14,8 @@ from scipy.optimize import linprog
 
 from evenhand_curator.dataset.people import People
 from evenhand_curator.techniques.base import Setup, steering_groups
-from evenhand_curator.techniques.cell_shares import Placement, smoothed_counts
-from evenhand_curator.techniques.merging import merge_cells
+from evenhand_curator.techniques.cells.merging import merge_cells
+from evenhand_curator.techniques.cells.shares import Placement, smoothed_counts
 from evenhand_shared.records import Array, Record, StoredArray
 
 _STEERING_PEOPLE = 100

@@ -5,10 +5,10 @@ from typing import Self
 import pandas as pd
 
 from evenhand_curator.dataset.people import People
-from evenhand_curator.techniques.balancing import Balancing, Limits
 from evenhand_curator.techniques.base import Setup
-from evenhand_curator.techniques.cell_shares import Placement
-from evenhand_curator.techniques.typical import TypicalRows
+from evenhand_curator.techniques.cells.balancing import Balancing, Limits
+from evenhand_curator.techniques.cells.shares import Placement
+from evenhand_curator.techniques.cells.typical import TypicalRows
 from evenhand_shared.records import Array, Record
 
 

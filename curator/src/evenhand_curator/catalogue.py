@@ -1,0 +1,57 @@
+"""The table of techniques. A new one is a file in `techniques/` and a line here.
+
+Nothing heavy loads here, so `--help` stays quick.
+"""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+AUTO = "auto"
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What matters legally, and for a second release."""
+
+    uses_group: bool = False
+    """Scoring a new person needs their group."""
+    discloses_group: bool = False
+    uses_chance: bool = False
+    """What is released about a person depends on a random draw."""
+    matchable: bool = True
+    """Rows keep enough of themselves to be matched with another such release."""
+    conceals_by_construction: bool = False
+    """The groups are balanced over everything that is released, so no model can tell them apart."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    fitter: str
+    """`module:class`, within `techniques`."""
+    traits: Traits
+    """Under the default settings. The fitted technique has the last word."""
+    rank: int | None
+    """Its place when `auto` has equally good ones, the easiest to defend first. Without one it is never tried."""
+    settings: str | None = None
+    """The class of its section in `curator.toml`, in the same module."""
+
+    def fitter_class(self) -> Any:
+        return resolve_name(f"evenhand_curator.techniques.{self.fitter}")
+
+    def settings_class(self) -> Any:
+        return resolve_name(f"evenhand_curator.techniques.{self.fitter.partition(':')[0]}:{self.settings}")
+
+
+_BALANCED = Traits(uses_group=True, uses_chance=True, matchable=False, conceals_by_construction=True)
+
+TECHNIQUES = {
+    "none": Entry("none:Unchanged", Traits(uses_group=True, discloses_group=True), None),
+    "drop": Entry("drop:Drop", Traits(), 1),
+    "swap": Entry("swap:Swap", Traits(uses_group=True), None),
+    "reweigh": Entry("reweigh:Reweigh", Traits(), 2),
+    "erase": Entry("erase:Erase", Traits(), 3),
+    "di": Entry("di:DisparateImpactRepair", Traits(uses_group=True, uses_chance=True), 4, "DiSettings"),
+    "lfr": Entry("lfr:FairRepresentation", _BALANCED, 6, "LfrSettings"),
+    "optimized": Entry("optimized:Optimized", _BALANCED, 5, "OptimizedSettings"),
+}

@@ -1,0 +1,1 @@
+"""Who a person is, and the keyed draws that follow them."""

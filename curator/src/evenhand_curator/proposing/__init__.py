@@ -1,0 +1,1 @@
+"""Proposing a role for every column of a register."""
