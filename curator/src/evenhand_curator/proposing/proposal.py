@@ -1,9 +1,8 @@
 """Give every column a role: the computation behind `curator init`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +23,8 @@ from evenhand_shared.manifest import Kind
 from evenhand_shared.progress import step, track
 from evenhand_shared.records import Array
 
+Cell = str | int | float | bool
+
 _COPY_ACCURACY = 0.95
 _JUDGED_PEOPLE = 100_000
 _LEAST_GROUP_SHARE = 0.02
@@ -37,14 +38,44 @@ _OUTCOME_COPY = translatable("It alone gives the outcome away.")
 
 
 def propose_settings(
-    data: pd.DataFrame | Table, *, exclude: Sequence[str] = (), categorical: Sequence[str] = (), **roles: Any
+    data: pd.DataFrame | Table,
+    *,
+    outcome: str,
+    positive: Cell,
+    protected: str | Sequence[str],
+    negative: Cell | Sequence[Cell] | None = None,
+    reference: Cell | None = None,
+    person: str | None = None,
+    also_by: str | Sequence[str] | None = None,
+    bands: Mapping[str, Sequence[float]] | None = None,
+    exclude: str | Sequence[str] = (),
+    categorical: str | Sequence[str] = (),
 ) -> Settings:
-    """Settings for `data`. `roles` are `outcome`, `positive` and `protected`, and the rest of `Roles`."""
+    """Settings for `data`, with the given `Roles`. Every other column is a feature, or withheld with the reason."""
+    roles = {
+        "outcome": outcome,
+        "positive": positive,
+        "protected": protected,
+        "negative": negative,
+        "reference": reference,
+        "person": person,
+        "also_by": also_by,
+        "bands": bands or {},
+    }
+    return _proposed(data, Roles.checked(roles, "The options"), exclude, categorical)
+
+
+def _proposed(
+    data: pd.DataFrame | Table, roles: Roles, exclude: str | Sequence[str], categorical: str | Sequence[str]
+) -> Settings:
     table = Table.of(data)
-    excluded, categories = ({table.name(name) for name in names} for names in (exclude, categorical))
+    excluded, categories = (
+        {table.name(name) for name in ([names] if isinstance(names, str) else names)}
+        for names in (exclude, categorical)
+    )
     if isinstance(data, pd.DataFrame):
         categories |= set(table.frame.select_dtypes("category"))
-    chosen = roles_in(table, Roles.checked(roles, "The options"), unbanded=categories)
+    chosen = roles_in(table, roles, unbanded=categories)
     table, outcome = with_known_outcome(table, chosen)
     if not chosen.negative:  # written down, so that a later file cannot pass off another value as a no
         no = table.categories(chosen.outcome)[int(outcome.argmin())]

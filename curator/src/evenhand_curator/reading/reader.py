@@ -36,6 +36,7 @@ def read_table(
     *,
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     limits: Limits = LIMITS,
 ) -> Table:
     """Read CSV, Excel or Parquet, gzipped or not. The `expected` column names show where the header is."""
@@ -54,7 +55,7 @@ def read_table(
             names, columns = read_sheet(content, expected, sheet, source, limits)
             limits.require_shape(len(columns[0]) if columns else 0, len(names), source)
         else:
-            text = decode(content)
+            text = decode(content, encoding, source)
             del content  # two copies of a large file at a time, not three
             content = text.encode()
             del text
