@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import numpy.typing as npt
-from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, ValidationError, field_validator
 
 from evenhand_shared.errors import BadInput
 
@@ -43,19 +43,31 @@ class Record(BaseModel):
 
 
 class VersionedRecord(Record):
-    """A record that is a file format of its own. A newer version is refused by name."""
+    """A record that is a file format of its own, alone or inside another. A newer version is refused by name.
+
+    An older one is brought up to date as it loads, by defaults or by a `model_validator(mode="before")`, which sees
+    the stored "format". From then on the record has today's shape, so `format` is `FORMAT`, and is written so.
+    """
 
     FORMAT: ClassVar[int] = 1
-    format: int = 1
+    format: int = Field(1, validate_default=True)
+
+    @field_validator("format")
+    @classmethod
+    def _as_current(cls, version: int) -> int:
+        if version > cls.FORMAT:
+            raise ValueError(f"it {cls._too_new(version)}")
+        return cls.FORMAT
+
+    @classmethod
+    def _too_new(cls, version: int) -> str:
+        return f"has format version {version}, but this Evenhand reads up to version {cls.FORMAT}. Upgrade Evenhand"
 
     @classmethod
     def checked(cls, content: Mapping[str, Any], source: str) -> Self:
         version = content.get("format", 1)
         if isinstance(version, int) and version > cls.FORMAT:
-            raise BadInput(
-                f"{source} has format version {version}, but this Evenhand reads up to version "
-                f"{cls.FORMAT}. Upgrade Evenhand."
-            )
+            raise BadInput(f"{source} {cls._too_new(version)}.")
         return super().checked(content, source)
 
     @classmethod
