@@ -91,8 +91,9 @@ def compatibility(cells: Array, curves: list[Array]) -> list[Figures]:
 
 def _least(points: _Points, cost: Array) -> list[float | None]:
     """The least cost under each combination, or None where it cannot hold. Solved as one programme."""
-    from scipy.optimize import linprog
     from scipy.sparse import block_diag
+
+    from evenhand_curator.linear_programme import cheapest
 
     member = np.eye(points.group.max() + 1)[points.group].T
     owners, blocks, costs, targets = [], [], [], []
@@ -105,7 +106,7 @@ def _least(points: _Points, cost: Array) -> list[float | None]:
             costs.append(np.append(cost, np.full(slack.shape[1], _PENALTY)))
             targets.append(np.append(np.zeros(len(rows)), np.ones(len(member))))
             owners.append(place)
-    solution = linprog(np.concatenate(costs), A_eq=block_diag(blocks), b_eq=np.concatenate(targets)).x
+    solution = cheapest(np.concatenate(costs), block_diag(blocks), np.concatenate(targets))
     parts = np.split(solution, np.cumsum([len(block_cost) for block_cost in costs])[:-1])
     found: list[list[float]] = [[] for _ in _COMBINATIONS]
     for owner, part in zip(owners, parts, strict=True):

@@ -7,12 +7,12 @@ cheapest lotteries that make the rates equal are a linear programme.
 from typing import Self
 
 import numpy as np
-from scipy.optimize import linprog
 from scipy.sparse import block_diag, hstack, identity, vstack
 
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.choices import Goal
 from evenhand_curator.dataset.groups import Groups
+from evenhand_curator.linear_programme import cheapest
 from evenhand_curator.reading import spelling
 from evenhand_curator.settings import Policy
 from evenhand_shared.errors import BadInput
@@ -51,16 +51,16 @@ class Thresholds(VersionedRecord):
         equal = 2 if goal == "equalised-odds" else 1
         reached = block_diag([own[:equal] for own in rates])
         sums = block_diag([np.ones((1, len(own))) for own in candidates])
-        solution = linprog(
+        solution = cheapest(
             np.concatenate([*costs, np.zeros(equal)]),
-            A_eq=vstack(
+            vstack(
                 [
                     hstack([reached, -vstack([identity(equal)] * len(fitted))]),
                     hstack([sums, np.zeros((len(fitted), equal))]),
                 ]
             ),
-            b_eq=np.append(np.zeros(reached.shape[0]), np.ones(len(fitted))),
-        ).x
+            np.append(np.zeros(reached.shape[0]), np.ones(len(fitted))),
+        )
         chances = np.split(solution[:-equal], np.cumsum([len(own) for own in candidates])[:-1])
         lotteries = {
             names[group]: Lottery(thresholds=own[chance > 1e-9].tolist(), chances=chance[chance > 1e-9].tolist())

@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 
 from evenhand_curator.dataset.people import People
+from evenhand_curator.linear_programme import cheapest
 from evenhand_curator.techniques.base import Setup, steering_groups
 from evenhand_curator.techniques.cells.merging import merge_cells
 from evenhand_curator.techniques.cells.shares import Placement, smoothed_counts
@@ -104,11 +104,11 @@ def _cheapest_moves(shares: Array, costs: Array, *, blind: bool = False, target:
         extra, extra_cost, wanted = -sparse.vstack([same] * groups), 0.0, np.zeros(reached.shape[0])
     else:
         extra, extra_cost, wanted = sparse.hstack([same, -same]), _IMBALANCE_COST, target.T.ravel()
-    solution = linprog(
+    solution = cheapest(
         # Scaled up, or the solver's tolerance would swallow the cost of distance.
         1000 * np.append(move_costs, np.full(extra.shape[1], extra_cost)),
-        A_eq=sparse.bmat([[reached, extra], [leaving, None]]),
-        b_eq=np.append(wanted, np.ones(leaving.shape[0])),
+        sparse.bmat([[reached, extra], [leaving, None]]),
+        np.append(wanted, np.ones(leaving.shape[0])),
     )
-    chances = solution.x[: len(move_costs)].clip(0).reshape(-1, inputs, outputs)
+    chances = solution[: len(move_costs)].clip(0).reshape(-1, inputs, outputs)
     return np.broadcast_to(chances / chances.sum(axis=2, keepdims=True), costs.shape)
