@@ -73,6 +73,8 @@ class Policy(Record):
     min_group: int = Field(30, ge=1, description="Smaller groups do not block a pass, and are named.")
     min_cell: int = Field(5, ge=1, description="No written report shows a count of fewer people.")
     miss_cost: float = Field(3.0, gt=0, description="How many false alarms one missed person is worth.")
+    group_at_scoring: bool = Field(True, description="false: a person's group may not affect their score.")
+    chance_at_scoring: bool = Field(True, description="false: equal data must give an equal score.")
 
 
 class ReleaseSettings(Record):
