@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 from securesystemslib.dsse import Envelope
 from securesystemslib.exceptions import VerificationError
@@ -48,3 +49,13 @@ def test_an_independent_dsse_implementation_agrees(audited):
     envelope.payload += b" "
     with pytest.raises(VerificationError):
         envelope.verify([theirs], 1)
+
+
+def test_a_new_copy_is_advised_only_for_a_file_that_was_signed(trained):
+    pd.read_parquet(trained / "bundle.parquet").to_parquet(trained / "own.parquet")
+    (trained / "own.html").write_text("<p>")
+    for name in ("register.csv", "predictions.csv", "own.parquet", "own.html"):
+        error = trained.vendor("check", name, code=5)["error"]
+        assert "never signed" in error and "new copy" not in error
+    (trained / "cut.parquet").write_bytes((trained / "bundle.parquet").read_bytes()[:5000])
+    assert "new copy" in trained.vendor("check", "cut.parquet", code=5)["error"]

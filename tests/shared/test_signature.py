@@ -31,8 +31,8 @@ def signed(text="cane", key=KEY, **changes):
         "signer": "",
         "technique": "drop",
     }
-    manifest = Manifest(**fields | changes, purpose=text, features={text: "category"}, reports={}, certificate=summary)
-    return bundle.pack(rows, manifest, key)
+    manifest = Manifest(**fields, purpose=text, features={text: "category"}, reports={}, certificate=summary)
+    return bundle.pack(rows, manifest.model_copy(update=changes), key)
 
 
 def test_a_bundle_is_ordinary_parquet():
@@ -79,8 +79,8 @@ def test_fuzzed_slots_give_only_clear_errors():
 
 
 def test_a_newer_format_is_refused_by_name():
-    with pytest.raises(BadInput, match="format version 2"):
-        bundle.unpack(signed(format=2), TRUSTED, "bundle")
+    with pytest.raises(BadInput, match="format version 99"):
+        bundle.unpack(signed(format=99), TRUSTED, "bundle")
 
 
 def test_the_message_is_encoded_as_dsse_specifies():

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from evenhand_shared.bundle import verified_manifest
-from evenhand_shared.envelope import sha256, unseal
+from evenhand_shared.envelope import Predicate, sha256, unseal
 from evenhand_shared.errors import Untrusted
 from evenhand_shared.files import read_bytes
 from evenhand_shared.keys import Keyring
+from evenhand_shared.manifest import Manifest
 
 ENVELOPE_SUFFIX = ".dsse.json"
 
@@ -18,11 +19,11 @@ class Provenance:
     file: str
     kind: str
     signer: str
-    details: dict[str, Any]
+    details: Manifest | Predicate
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            **self.details,
+            **self.details.model_dump(),
             "file": self.file,
             "kind": self.kind,
             "signer": self.signer,
@@ -32,7 +33,7 @@ class Provenance:
     def __str__(self) -> str:
         return (
             f"{self.file} is unchanged since the key {self.signer} signed it "
-            f"({self.kind}, release {self.details['release']}, {self.details['date']})."
+            f"({self.kind}, release {self.details.release}, {self.details.date})."
         )
 
 
@@ -42,7 +43,7 @@ def check_file(path: Path, content: bytes, trusted: Keyring) -> Provenance:
     if path.suffix.lower() in {".html", ".json"}:
         return _check_report(path, content, trusted)
     manifest = verified_manifest(content, trusted, str(path))
-    return Provenance(str(path), manifest.kind, manifest.signer, manifest.model_dump())
+    return Provenance(str(path), manifest.kind, manifest.signer, manifest)
 
 
 def _check_envelope(path: Path, content: bytes, trusted: Keyring) -> Provenance:
@@ -64,10 +65,10 @@ def _check_report(path: Path, content: bytes, trusted: Keyring) -> Provenance:
     if path.stem == "report" and bundle.exists():
         manifest = verified_manifest(read_bytes(bundle), trusted, str(bundle))
         _require_listed(path, content, manifest.reports, bundle)
-        return Provenance(str(path), "report", manifest.signer, manifest.model_dump())
+        return Provenance(str(path), "report", manifest.signer, manifest)
     raise Untrusted(
         f"Nothing beside {path} signs it. An audit needs {envelope.name} in the same folder, and a "
-        "release report needs bundle.parquet."
+        "release report needs bundle.parquet. Other pages, such as those from `curator audit`, are never signed."
     )
 
 

@@ -6,6 +6,8 @@ bytes that a trusted key has signed.
 
 import hashlib
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -18,6 +20,8 @@ _MARKER = b"evenhand-ed25519-v1:"
 # Lower case only: the signature's digits are outside the hash, so they must have a single spelling.
 _SLOT = re.compile(re.escape(_MARKER) + rb"(?P<signer>[0-9a-f]{32}):(?P<signature>[0-9a-f]{128})")
 _UNSIGNED = b"0" * 128
+_PARQUET = b"PAR1"
+"""A whole Parquet file both begins and ends with this."""
 
 
 def dsse_message(payload_type: str, payload: bytes) -> bytes:
@@ -54,25 +58,50 @@ def verify_slot(content: bytes, trusted: Keyring, source: str) -> str:
 
 def verify_message(message: bytes, signature: bytes, signer: str, trusted: Keyring, source: str) -> None:
     if signer not in trusted:
-        raise Untrusted(
-            f"{source} names a signing key that is not trusted here (fingerprint {signer[:32]}). If the "
-            "curator confirms that fingerprint, pin their key with `vendor trust curator.pub`."
-        )
+        raise _unknown_key(signer, source)
     try:
         trusted[signer].verify(signature, message)
     except InvalidSignature:
-        raise Untrusted(f"{source} has changed since it was signed. Get a new copy from the curator.") from None
+        raise _changed(source) from None
+
+
+def signer_among(message: bytes, signatures: Sequence[tuple[bytes, str]], trusted: Keyring, source: str) -> str:
+    """The trusted key that made any of the signatures. Their key ids are optional hints, and decide only the error."""
+    for signature, _ in signatures:
+        for signer, key in trusted.items():
+            with suppress(InvalidSignature):
+                key.verify(signature, message)
+                return signer
+    named = [key_id for _, key_id in signatures if key_id]
+    if any(key_id in trusted for key_id in named):
+        raise _changed(source)
+    if named:
+        raise _unknown_key(named[0], source)
+    raise Untrusted(f"{source} holds no signature by a key that is trusted here. Ask the curator who signed it.")
+
+
+def _changed(source: str) -> Untrusted:
+    return Untrusted(f"{source} has changed since it was signed. Get a new copy from the curator.")
+
+
+def _unknown_key(signer: str, source: str) -> Untrusted:
+    return Untrusted(
+        f"{source} names a signing key that is not trusted here (fingerprint {signer[:32]}). If the "
+        "curator confirms that fingerprint, pin their key with `vendor trust curator.pub`."
+    )
 
 
 def _find_slot(content: bytes, source: str) -> re.Match[bytes]:
     # The last marker, since cells and column names come earlier in the file and may hold any text.
-    slot = _SLOT.match(content, max(content.rfind(_MARKER), 0))
-    if slot is None:
-        raise Untrusted(
-            f"{source} holds no Evenhand signature: it was cut short, saved again by another program, or "
-            "never signed. Get a new copy from the curator."
-        )
-    return slot
+    start = content.rfind(_MARKER)
+    if slot := _SLOT.match(content, max(start, 0)):
+        return slot
+    if start >= 0 or not content or (content.startswith(_PARQUET) and not content.endswith(_PARQUET)):
+        raise Untrusted(f"{source} is cut short or damaged, and holds no signature. Get a new copy from the curator.")
+    raise Untrusted(
+        f"{source} was never signed by Evenhand, which signs only bundles, batches, their reports and audits. "
+        "Name one of those as the curator wrote it: a copy that another program has saved has no signature."
+    )
 
 
 def _message(content: bytes, slot: re.Match[bytes]) -> bytes:
