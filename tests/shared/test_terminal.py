@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -6,8 +7,10 @@ import typer
 from typer.testing import CliRunner
 
 from evenhand_curator.cli import app as curator
+from evenhand_curator.settings_file import read_settings
 from evenhand_shared.terminal import command, plain
 from evenhand_vendor.cli import app as vendor
+from tests.registers import make_register
 
 COMMANDS = [(app, name) for app in (curator, vendor) for name in typer.main.get_command(app).commands]
 
@@ -65,3 +68,19 @@ def test_control_characters_are_spelt_out():
 
 def test_a_missing_file_is_named(office):
     assert "nowhere.pub" in office.vendor("trust", "nowhere.pub", code=2)["error"]
+
+
+def test_danish_letters_work_where_the_locale_is_ascii(office):
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    environment["XDG_CONFIG_HOME"] = str(office / "nøgler")
+
+    def output(*arguments):
+        done = subprocess.run([sys.executable, "-m", *arguments], cwd=office.path, env=environment, capture_output=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.decode()
+
+    office.save(make_register(500).rename(columns={"gender": "Køn"}), "Ærø.csv")
+    output("evenhand_curator", "init", "Ærø.csv", "--outcome=fell", "--positive=1", "--protected=Køn")
+    settings = read_settings(office.path)
+    assert (settings.source.path, settings.roles.protected) == ("Ærø.csv", ["Køn"])
+    assert "nøgler" in output("evenhand_vendor", "trust", "curator.pub")

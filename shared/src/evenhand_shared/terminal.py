@@ -36,8 +36,18 @@ MAX_SEED = 2**63 - 1
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
+class _App(typer.Typer):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        # In an ASCII locale Python garbles an argument such as Køn, and cannot open a file of that name. Its UTF-8
+        # mode mends both, but can be chosen only as it starts. Worker processes get it from the environment.
+        if sys.getfilesystemencoding() == "ascii":
+            again = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+            os.execve(sys.executable, again, os.environ | {"PYTHONUTF8": "1"})
+        return super().__call__(*arguments, **options)
+
+
 def new_app(name: str, description: str, example: str) -> typer.Typer:
-    app = typer.Typer(
+    app = _App(
         name=name,
         no_args_is_help=True,
         add_completion=False,
