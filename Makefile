@@ -1,5 +1,6 @@
 PYTHON ?= python3
-BENCH ?= speed peers handover verdicts bound study scale faults
+BENCH ?= speed peers handover verdicts bound study scale faults lowest
+CPU_TORCH ?= torch==2.13.0+cpu
 BIN := .venv/bin
 
 .PHONY: demo test lint bench
@@ -22,7 +23,9 @@ bench: .venv/installed-bench
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+# On Linux, plain torch brings several GB of CUDA libraries. `make CPU_TORCH=` asks for them all the same.
 .venv/installed: pyproject.toml | $(BIN)/python
+	$(if $(CPU_TORCH),$(BIN)/python -m pip install --quiet "$(CPU_TORCH)" 2>/dev/null || echo "pip finds no $(CPU_TORCH); taking its default build.")
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
