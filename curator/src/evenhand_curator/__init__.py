@@ -6,33 +6,33 @@ from evenhand_shared.lazy import export
 
 if TYPE_CHECKING:
     from evenhand_curator.air.raw import air_features as air_features
-    from evenhand_curator.auditing.any_table import audit as audit
-    from evenhand_curator.auditing.result import Audit as Audit
+    from evenhand_curator.api.audits import Audit as Audit
+    from evenhand_curator.api.audits import audit as audit
+    from evenhand_curator.api.audits import verify as verify
+    from evenhand_curator.api.releases import prepare as prepare
+    from evenhand_curator.api.studies import compare as compare
     from evenhand_curator.proposing.proposal import propose_settings as propose_settings
     from evenhand_curator.reading.reader import read_table as read_table
     from evenhand_curator.release.linking import link as link
-    from evenhand_curator.release.preparation import prepare as prepare
-    from evenhand_curator.release.verification import verify as verify
     from evenhand_curator.settings import About as About
     from evenhand_curator.settings import Policy as Policy
     from evenhand_curator.settings import Settings as Settings
-    from evenhand_curator.study.comparison import compare as compare
     from evenhand_curator.transformer import Sanitise as Sanitise
 
 _MODULES = {
     "About": "settings",
-    "Audit": "auditing.result",
+    "Audit": "api.audits",
     "Policy": "settings",
     "Settings": "settings",
     "Sanitise": "transformer",
     "air_features": "air.raw",
-    "audit": "auditing.any_table",
-    "compare": "study.comparison",
+    "audit": "api.audits",
+    "compare": "api.studies",
     "link": "release.linking",
-    "prepare": "release.preparation",
+    "prepare": "api.releases",
     "propose_settings": "proposing.proposal",
     "read_table": "reading.reader",
-    "verify": "release.verification",
+    "verify": "api.audits",
 }
 __all__ = list(_MODULES)
 

@@ -16,7 +16,7 @@ from evenhand_vendor.catalogue import Device
 
 
 def _as_text(value: Any) -> Any:
-    return value if value is None or isinstance(value, list | dict) else str(value)
+    return value if value is None or isinstance(value, list | tuple | set | dict) else str(value)
 
 
 def _as_list(value: Any) -> Any:
@@ -28,7 +28,19 @@ Value = Annotated[str, BeforeValidator(_as_text)]
 Values = Annotated[list[Value], BeforeValidator(_as_list)]
 
 
-class Source(Record):
+class Options(Record):
+    """Keys that may also come as a command's options or a function's arguments."""
+
+    @classmethod
+    def given(cls, **options: object) -> Self:
+        """None leaves a key at its default."""
+        return cls.checked({key: value for key, value in options.items() if value is not None}, "The options")
+
+    def overridden(self, **options: object) -> Self:
+        return self.given(**dict(self) | {key: value for key, value in options.items() if value is not None})
+
+
+class Source(Options):
     path: str = Field("", description="The register, relative to this file.")
     decimal: DecimalMark | None = Field(
         None, description='"point" or "comma". Needed only where numbers such as 1.234 are ambiguous.'
@@ -36,7 +48,7 @@ class Source(Record):
     sheet: str | None = Field(None, description="Needed only where several Excel sheets hold the columns.")
 
 
-class Roles(Record):
+class Roles(Options):
     outcome: Value = Field(description="The yes/no column to predict.")
     positive: Value = Field(description="Its value that means yes.")
     negative: Values = Field([], description="Its values that mean no. Needed where there are several.")
@@ -61,7 +73,7 @@ class Roles(Record):
         return [self.outcome, *self.protected, *([self.person] if self.person else [])]
 
 
-class Policy(Record):
+class Policy(Options):
     criterion: Criterion = Field(
         "error-rates", description='"error-rates" judges TPR, FPR, TNR and FNR; "parity" the share flagged.'
     )
@@ -121,7 +133,7 @@ class Settings(VersionedRecord):
         _require_one_role([*self.roles.columns, *self.features, *self.withheld])
         return self
 
-    def overridden(self, **options: Any) -> "Settings":
+    def overridden(self, **options: object) -> "Settings":
         """These settings with some policy or release keys replaced. None keeps a key as it is."""
         content = self.model_dump()
         for key, value in options.items():

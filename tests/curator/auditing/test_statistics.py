@@ -86,7 +86,7 @@ def test_copies_of_a_persons_row_add_no_certainty():
 def test_which_criteria_can_hold_together():
     def table(cells):
         curves = [np.array([[0.2, 0.7]])] * 2
-        return {tuple(row["criteria"]): row for row in compatibility(np.array(cells, float), curves)}
+        return {tuple(row.criteria): dict(row) for row in compatibility(np.array(cells, float), curves)}
 
     unequal, equal = table([[64, 16, 6, 14], [40, 10, 15, 35]]), table([[64, 16, 6, 14]] * 2)
     assert unequal["equalised_odds",]["least_error"] == 0

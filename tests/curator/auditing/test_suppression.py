@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from evenhand_curator import audit
-from evenhand_curator.auditing.figures import figures
-from evenhand_curator.auditing.suppression import mask_for
+from evenhand_curator.auditing.figures import judgement
+from evenhand_curator.auditing.suppression import Published, mask_for, publish
+from evenhand_curator.report.files import report_files
 from tests.registers import from_counts
 
 CELLS = ("tp", "fn", "fp", "tn")
@@ -25,7 +26,7 @@ def audited(cells, **options):
 
 def shown_for(cells):
     assessment = audited(cells).assessment
-    return figures(assessment, mask_for([assessment.tally], 5))
+    return judgement(assessment, mask_for([assessment.tally], 5)).model_dump()
 
 
 def reach(cells, shown, target):
@@ -113,3 +114,16 @@ def test_the_few_people_between_two_thresholds_are_not_counted():
     shown = replace(after, before=before.assessment, is_same_ranking=True).published()
     assert (shown["groups"]["G0"]["tp"], shown["before"]["groups"]["G0"]["tp"]) == (41, None)
     assert [shown["change"]["groups"]["G0"][cell] for cell in ("tp", "fp")] == [None, 10]
+
+
+def test_exact_counts_cannot_reach_a_page_or_a_file():
+    result = audited([(40, 3, 30, 70), (40, 20, 30, 70)])
+    hiding_one = result.suppressed().model_copy(update={"other_attributes": {"age": judgement(result.assessment)}})
+    for attempt in (
+        lambda: publish(result.exact()),
+        lambda: publish(hiding_one),
+        lambda: Published(result.exact(), object()),
+        lambda: report_files("audit", result.exact(), "en"),
+    ):
+        with pytest.raises(TypeError, match="publish"):
+            attempt()

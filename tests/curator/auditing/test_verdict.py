@@ -1,12 +1,12 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from evenhand_curator import Policy, audit
-from evenhand_curator.auditing.change import change
-from evenhand_curator.language import ENGLISH
+from evenhand_shared.errors import BadInput
 from tests.registers import from_counts
 
 FLAGS = ["--outcome", "fell", "--protected", "gender", "--decision", "flagged"]
@@ -187,7 +187,9 @@ def test_consistency_is_high_only_where_similar_people_get_the_same_decision():
     ],
 )
 def test_the_change_is_told_plainly(after, words):
-    moved = change(judged(from_counts(F=(1200, 800, 1000, 3000), M=FAIR)), judged(from_counts(**after)), ENGLISH)
+    tables = from_counts(F=(1200, 800, 1000, 3000), M=FAIR), from_counts(**after)
+    old, new = (audit(table, outcome="fell", positive=1, protected="gender", decision="flagged") for table in tables)
+    moved = replace(new, before=old.assessment).to_dict()["change"]
     assert words in " ".join(moved["findings"])
     assert moved["groups"]["F"]["extra_missed_per_1000"] == pytest.approx((after["F"][1] - 800) / 6)
 
@@ -215,3 +217,9 @@ def test_the_published_compas_counts(office, real, outcome, protected, expected)
     ]
     result = office.curator("audit", real("compas").path, *flags, code=3 if "race" in protected else (0, 4))
     assert {name: [result["groups"][name][cell] for cell in ("tp", "fp", "fn", "tn")] for name in expected} == expected
+
+
+@pytest.mark.parametrize("name", ["outcome", "person", "decision", "score"])
+def test_a_list_where_one_column_is_expected_is_named(name):
+    with pytest.raises(BadInput, match=f"'{name}'"):
+        judged(from_counts(F=FAIR, M=FAIR), **{name: ["flagged", "fell"]})

@@ -138,9 +138,9 @@ def test_regressions_match_statsmodels():
         ours, ["man", "man + age + height", "man + age + height + man:age + man:height"], strict=True
     ):
         theirs = formula.ols(f"fell ~ {terms}", table).fit(cov_type="cluster", cov_kwds={"groups": table["person"]})
-        assert [term["coefficient"] for term in model["terms"]] == pytest.approx(list(theirs.params))
-        assert [term["p"] for term in model["terms"]] == pytest.approx(list(theirs.pvalues))
-    assert model["p_of_added"] == pytest.approx(theirs.wald_test("man:age = 0, man:height = 0", scalar=True).pvalue)
+        assert [term.coefficient for term in model.terms] == pytest.approx(list(theirs.params))
+        assert [term.p for term in model.terms] == pytest.approx(list(theirs.pvalues))
+    assert model.p_of_added == pytest.approx(theirs.wald_test("man:age = 0, man:height = 0", scalar=True).pvalue)
 
 
 def test_the_decomposition_sums_to_the_gap_and_finds_its_source():
@@ -148,7 +148,7 @@ def test_the_decomposition_sums_to_the_gap_and_finds_its_source():
     men = (table["gender"] == "M").to_numpy()
     parts = decomposition(table[["age", "frailty", "aid"]], men, ~men, {"outcome": table["fell"].to_numpy(float)})[
         "outcome"
-    ]
+    ].model_dump()
     assert parts["explained"] + parts["unexplained"] == pytest.approx(parts["gap"])
     assert sum(parts["columns"].values()) == pytest.approx(parts["explained"])
     assert next(iter(parts["columns"])) == "frailty" and parts["unexplained"] > 0.05

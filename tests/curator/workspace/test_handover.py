@@ -214,3 +214,14 @@ def test_a_wide_table_is_handed_over_without_warnings(office):
     office.init(make_register(300).assign(ward=1).join(pd.DataFrame(noise).add_prefix("x")))
     office.curator("prepare", "--technique", "optimized")
     assert office.curator("link", "bundle.parquet")["rows"] == 300
+
+
+def test_another_language_or_contact_is_the_same_release(trained):
+    release, rows = trained.verify()["release"], pd.read_parquet(trained / "bundle.parquet")
+    trained.edit('contest = ""', 'contest = "Ring til os"')
+    assert trained.curator("prepare", "--technique", "drop", "--language", "da", "--out", "da")["release"] == release
+    page = (trained / "da/report.html").read_text(encoding="utf-8")
+    assert 'lang="da"' in page and "Ring til os" in page
+    pd.testing.assert_frame_equal(pd.read_parquet(trained / "da/bundle.parquet"), rows)
+    for name in ("report.html", "da/report.html"):
+        assert trained.curator("check", name)["release"] == release

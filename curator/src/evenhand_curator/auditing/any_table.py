@@ -1,15 +1,12 @@
 """The audit of any table of outcomes and decisions or scores, with no set-up."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.consistency import Neighbourhoods
-from evenhand_curator.auditing.result import Audit
+from evenhand_curator.auditing.result import AuditResult
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.auditing.verdict import Bar
 from evenhand_curator.dataset.decisions import read_decisions
@@ -18,32 +15,26 @@ from evenhand_curator.dataset.outcomes import with_known_outcome
 from evenhand_curator.dataset.people import person_codes
 from evenhand_curator.reading.inference import inferred_kind
 from evenhand_curator.reading.table import Table
-from evenhand_curator.settings import About, Policy, Roles
+from evenhand_curator.settings import About, Options, Policy, Roles, Value, Values
 from evenhand_shared.errors import BadInput
 
 
-def audit(
-    data: pd.DataFrame | Table,
-    *,
-    decision: str | None = None,
-    score: str | None = None,
-    threshold: float | None = None,
-    similar: Sequence[str] = (),
-    policy: Policy | None = None,
-    about: About | None = None,
-    **roles: Any,
-) -> Audit:
-    """Judge a `decision` column, or a `score` column flagged at or above `threshold` (default 0.5).
+class Judged(Options):
+    """Which columns hold what is to be judged."""
 
-    `roles` are `outcome`, `positive` and `protected`, and the rest of `Roles`. The `similar` columns
-    say which people are alike, for the measure of individual fairness.
-    """
+    decision: Value | None = None
+    score: Value | None = None
+    threshold: float | None = None
+    similar: Values = []
+
+
+def audit_table(whole: Table, roles: Roles, judged: Judged, policy: Policy, about: About) -> AuditResult:
+    decision, score, threshold, similar = judged.decision, judged.score, judged.threshold, judged.similar
     if decision is None and score is None:
         raise BadInput("Name the column to judge, with --decision or --score.")
-    if threshold is not None and (decision is not None or not np.isfinite(threshold)):
-        raise BadInput("--threshold takes a number, and goes with --score alone, not with --decision.")
-    whole = Table.of(data)
-    chosen = roles_in(whole, Roles.checked(roles, "The options"))
+    if threshold is not None and decision is not None:
+        raise BadInput("--threshold goes with --score alone, not with --decision.")
+    chosen = roles_in(whole, roles)
     table, outcome = with_known_outcome(whole, chosen)
     groups = require_two(read_groups(table, chosen.protected, chosen.bands), table, chosen.protected)
     flagged, scores = read_decisions(table, decision, score, threshold, chosen)
@@ -53,11 +44,11 @@ def audit(
         features = table.typed({name: inferred_kind(table, name) for name in similar})
         neighbours = Neighbourhoods.of(features, np.arange(len(table)) if person is None else person)
     cases = Cases(groups, outcome, flagged, scores, person)
-    assessment = Assessment(cases, groups.reference(chosen.reference), Bar(policy or Policy()))
-    return Audit(
+    assessment = Assessment(cases, groups.reference(chosen.reference), Bar(policy))
+    return AuditResult(
         assessment,
         chosen,
-        about or About(),
+        about,
         rows_without_outcome=len(whole) - len(table),
         other_attributes=by_other_attributes(assessment, table, chosen),
         consistency=neighbours.consistency(flagged) if neighbours else None,

@@ -11,9 +11,8 @@ from itertools import combinations
 
 import numpy as np
 
-from evenhand_curator.auditing.figures import Figures
 from evenhand_curator.auditing.verdict import NAMED_CRITERIA
-from evenhand_shared.records import Array
+from evenhand_shared.records import Array, Record
 
 MOST_GROUPS = 6
 _PRECISIONS = np.linspace(0.04, 1, 25)
@@ -25,6 +24,18 @@ _COMBINATIONS = [
     for combination in combinations(NAMED_CRITERIA, size)
     if combination != ("equal_opportunity", "equalised_odds")
 ] + [("statistical_parity", "equalised_odds", "predictive_parity")]
+
+
+class Combination(Record):
+    criteria: list[str]
+    possible: bool
+    least_error: float | None
+    least_error_with_these_scores: float | None
+
+
+class Compatibility(Record):
+    base_rates: dict[str, float]
+    combinations: list[Combination]
 
 
 @dataclass(frozen=True)
@@ -68,7 +79,7 @@ class _Points:
         return np.vstack([member[:0], *(row for name in criteria for row in rows[name])])
 
 
-def compatibility(cells: Array, curves: list[Array]) -> list[Figures]:
+def compatibility(cells: Array, curves: list[Array]) -> list[Combination]:
     """`cells` are the confusion matrices of two or more groups, and `curves` their (FPR, TPR) points."""
     any_model = _Points.of(cells, [_ANY_MODEL] * len(cells))
     this_model = _Points.of(cells, [np.vstack([curve, [[0, 0], [1, 1]]]) for curve in curves])
@@ -77,12 +88,12 @@ def compatibility(cells: Array, curves: list[Array]) -> list[Figures]:
     # Only a model that finds more than it wrongly flags is of any use.
     signal = _least(any_model, any_model.share * (any_model.fpr - any_model.tpr))
     return [
-        {
-            "criteria": list(criteria),
-            "possible": best_signal is not None and best_signal < -1e-6,
-            "least_error": error_any,
-            "least_error_with_these_scores": error_this,
-        }
+        Combination(
+            criteria=list(criteria),
+            possible=best_signal is not None and best_signal < -1e-6,
+            least_error=error_any,
+            least_error_with_these_scores=error_this,
+        )
         for criteria, best_signal, error_any, error_this in zip(
             _COMBINATIONS, signal, least_any, least_this, strict=True
         )

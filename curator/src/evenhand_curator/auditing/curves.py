@@ -8,15 +8,44 @@ from itertools import pairwise
 import numpy as np
 
 from evenhand_curator.auditing.assessment import Assessment
-from evenhand_curator.auditing.figures import Figures, number
+from evenhand_curator.auditing.figures import number
 from evenhand_curator.auditing.suppression import Mask, is_small
 from evenhand_curator.auditing.tally import Cases
-from evenhand_shared.records import Array
+from evenhand_shared.records import Array, Record
 
 _STEPS = 20
 
 
-def score_curves(assessment: Assessment, mask: Mask) -> dict[str, Figures]:
+class Bin(Record):
+    threshold: float
+    negatives: int
+    positives: int
+    mean_score: float | None
+    outcome_share: float | None
+    fpr: float
+    tpr: float
+    selection: float
+
+
+class RatiosAt(Record):
+    """To the reference group, were people flagged from this threshold."""
+
+    threshold: float
+    tpr: float | None
+    fpr: float | None
+    selection: float | None
+    fnr: float | None
+    tnr: float | None
+
+
+class Curve(Record):
+    mean_score: dict[str, float]
+    """Of the `negative` and the `positive`."""
+    bins: list[Bin]
+    ratios: list[RatiosAt] = []
+
+
+def score_curves(assessment: Assessment, mask: Mask) -> dict[str, Curve]:
     """By group, for those whose rates are shown. Empty where there are no scores."""
     cases = assessment.cases
     if cases.score is None:
@@ -28,8 +57,9 @@ def score_curves(assessment: Assessment, mask: Mask) -> dict[str, Figures]:
         if own.score is not None and len(np.unique(own.outcome)) == 2:
             curves[cases.groups.names[group]] = _curve(own.score, own, starts, cut, assessment.bar.policy.min_cell)
     if base := curves.get(cases.groups.names[assessment.reference]):
-        for curve in curves.values():
-            curve["ratios"] = [] if curve is base else _ratios(curve["bins"], base["bins"])
+        for name, curve in curves.items():
+            if curve is not base:
+                curves[name] = curve.model_copy(update={"ratios": _ratios(curve.bins, base.bins)})
     return curves
 
 
@@ -48,7 +78,7 @@ def _bin_starts(score: Array, cases: Cases) -> tuple[Array, int]:
     return starts, int(np.searchsorted(starts, first_flagged, side="right")) - 1
 
 
-def _curve(score: Array, cases: Cases, starts: Array, cut: int, min_cell: int) -> Figures:
+def _curve(score: Array, cases: Cases, starts: Array, cut: int, min_cell: int) -> Curve:
     place = (np.searchsorted(starts, score, side="right") - 1).clip(0)
     # Merged on either side of the cut, or a bin less the confusion matrix could be a small count.
     kept = [
@@ -63,20 +93,20 @@ def _curve(score: Array, cases: Cases, starts: Array, cut: int, min_cell: int) -
         mean_scores = np.bincount(merged, score, len(kept)) / counts.sum(axis=1)
         outcome_shares = counts[:, 1] / counts.sum(axis=1)
     bins = [
-        {
-            "threshold": float(starts[start]),
-            "negatives": int(counts[place, 0]),
-            "positives": int(counts[place, 1]),
-            "mean_score": number(round(mean_scores[place], 3)),
-            "outcome_share": number(outcome_shares[place]),
-            "fpr": float(at_or_above[place, 0] / at_or_above[0, 0]),
-            "tpr": float(at_or_above[place, 1] / at_or_above[0, 1]),
-            "selection": float(at_or_above[place].sum() / counts.sum()),
-        }
+        Bin(
+            threshold=float(starts[start]),
+            negatives=int(counts[place, 0]),
+            positives=int(counts[place, 1]),
+            mean_score=number(round(mean_scores[place], 3)),
+            outcome_share=number(outcome_shares[place]),
+            fpr=float(at_or_above[place, 0] / at_or_above[0, 0]),
+            tpr=float(at_or_above[place, 1] / at_or_above[0, 1]),
+            selection=float(at_or_above[place].sum() / counts.sum()),
+        )
         for place, start in enumerate(kept)
     ]
     means = {name: round(float(score[cases.outcome == y].mean()), 3) for y, name in enumerate(["negative", "positive"])}
-    return {"mean_score": means, "bins": bins, "ratios": []}
+    return Curve(mean_score=means, bins=bins)
 
 
 def _merged(place: Array, cases: Cases, low: int, high: int, min_cell: int) -> list[int]:
@@ -93,15 +123,16 @@ def _merged(place: Array, cases: Cases, low: int, high: int, min_cell: int) -> l
     return kept
 
 
-def _ratios(bins: list[Figures], base_bins: list[Figures]) -> list[Figures]:
-    def rates(point: Figures) -> Figures:
-        own = {name: point[name] for name in ("tpr", "fpr", "selection")}
-        return own | {"fnr": 1 - point["tpr"], "tnr": 1 - point["fpr"]}
+def _ratios(bins: list[Bin], base_bins: list[Bin]) -> list[RatiosAt]:
+    def rates(at: Bin) -> dict[str, float]:
+        return {"tpr": at.tpr, "fpr": at.fpr, "selection": at.selection, "fnr": 1 - at.tpr, "tnr": 1 - at.fpr}
 
-    base = {point["threshold"]: rates(point) for point in base_bins}
+    base = {point.threshold: rates(point) for point in base_bins}
     return [
-        {"threshold": point["threshold"]}
-        | {name: own / there[name] if there[name] else None for name, own in rates(point).items()}
+        RatiosAt(
+            threshold=point.threshold,
+            **{name: own / there[name] if there[name] else None for name, own in rates(point).items()},
+        )
         for point in bins
-        if (there := base.get(point["threshold"]))
+        if (there := base.get(point.threshold))
     ]

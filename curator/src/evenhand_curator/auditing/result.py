@@ -4,30 +4,64 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
-import pandas as pd
+from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from evenhand_curator.auditing.assessment import Assessment
-from evenhand_curator.auditing.change import change
-from evenhand_curator.auditing.compatibility import MOST_GROUPS, compatibility
-from evenhand_curator.auditing.curves import score_curves
-from evenhand_curator.auditing.figures import Figures, figures
+from evenhand_curator.auditing.change import Change, change
+from evenhand_curator.auditing.compatibility import MOST_GROUPS, Compatibility, compatibility
+from evenhand_curator.auditing.curves import Curve, score_curves
+from evenhand_curator.auditing.figures import Judgement, judgement
 from evenhand_curator.auditing.suppression import Mask, is_small, mask_for, publishable, share_a_subtotal
-from evenhand_curator.choices import LanguageCode
-from evenhand_curator.language import Language
 from evenhand_curator.settings import About, Roles
 from evenhand_shared.manifest import Verdict
+from evenhand_shared.records import Record
+
+
+class Origin(Record):
+    """Where the predictions come from, and in a signed audit when and by whom they were judged."""
+
+    release: str | None = None
+    technique: str | None = None
+    date: str | None = None
+    ledger: str | None = None
+    signer: str | None = None
+
+
+class Flips(Record):
+    share: float | None
+
+
+class AuditFigures(Origin, Judgement):
+    """What `audit.json` holds."""
+
+    outcome: str
+    positive: str
+    protected: list[str]
+    rows_without_outcome: int | None
+    before: Judgement | None
+    change: Change | None
+    other_attributes: dict[str, Judgement]
+    consistency: float | None
+    flips: Flips | None
+    about: About
+    scores: dict[str, Curve] = {}
+    compatibility: Compatibility | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_what_does_not_apply(self, serialise: SerializerFunctionWrapHandler) -> Any:
+        absent = {key for key in Origin.model_fields if getattr(self, key) is None}
+        absent |= {"scores", "compatibility"} if self.is_exact else set()
+        return {key: value for key, value in serialise(self).items() if key not in absent}
 
 
 class Supplement(Protocol):
-    """A further section, such as monitoring's trend. It is given the figures shown so far, and may add findings."""
+    """A further section, such as monitoring's trend."""
 
-    def figures(self, mask: Mask | None, shown: Figures, _: Language, /) -> Figures: ...
+    def added_to(self, shown: AuditFigures, mask: Mask | None, /) -> AuditFigures: ...
 
 
 @dataclass(frozen=True, repr=False)
-class Audit:
-    """`to_dict` holds exact counts, for the curator's eyes. `published` and `to_html` hide small ones."""
-
+class AuditResult:
     assessment: Assessment
     roles: Roles
     about: About = field(default_factory=About)
@@ -40,76 +74,43 @@ class Audit:
     consistency: float | None = None
     flips: int | None = None
     """Under `swap`, how many decisions change with the group alone."""
-    context: dict[str, Any] = field(default_factory=dict)
-    """Publishable facts about where the predictions come from."""
+    origin: Origin = field(default_factory=Origin)
     supplement: Supplement | None = None
 
     @property
     def verdict(self) -> Verdict:
         return self.assessment.verdict
 
-    @property
-    def rates(self) -> pd.DataFrame:
-        """Exact counts and rates, a row for each group."""
-        rows = {
-            name: {key: group[key] for key in ("n", "tp", "fp", "fn", "tn")}
-            | {rate: estimate["value"] for rate, estimate in group["rates"].items()}
-            for name, group in figures(self.assessment)["groups"].items()
-        }
-        return pd.DataFrame.from_dict(rows, orient="index")
+    def exact(self) -> AuditFigures:
+        return self._figures(None)
 
-    def to_dict(self, language: LanguageCode = "en") -> Figures:
-        return self._figures(Language(language), None)
-
-    def published(self, language: LanguageCode = "en") -> Figures:
+    def suppressed(self) -> AuditFigures:
         tallies = [one.tally for one in (self.assessment, self.before) if one]
         mask = mask_for(tallies, self.assessment.bar.policy.min_cell)
-        result = self._figures(Language(language), mask)
         curves = score_curves(self.assessment, mask)
-        return result | {"scores": curves, "compatibility": self._compatibility(mask, curves)}
+        return self._figures(mask).model_copy(
+            update={"scores": curves, "compatibility": self._compatibility(mask, curves)}
+        )
 
-    def to_html(self, language: LanguageCode = "en") -> str:
-        from evenhand_curator.report.pages import audit_page
-
-        return audit_page(self.published(language), language)
-
-    def __repr__(self) -> str:
-        return "\n".join([f"Audit: {self.verdict}", *self.to_dict()["findings"]])
-
-    def _repr_html_(self) -> str:
-        from evenhand_curator.report.pages import framed
-
-        return framed(self.to_html())
-
-    def _figures(self, _: Language, mask: Mask | None) -> Figures:
+    def _figures(self, mask: Mask | None) -> AuditFigures:
         min_cell = self.assessment.bar.policy.min_cell if mask else 1
-        result = figures(self.assessment, mask, _)
-        masks = self._masks_of_others(mask) if mask else {}
-        others = {name: figures(other, masks.get(name), _) for name, other in self.other_attributes.items()}
-        if self.rows_without_outcome:
-            result["findings"].append(left_out_sentence(self.rows_without_outcome, min_cell, _))
-        if unequal := [name for name, other in others.items() if other["verdict"] == "fail"]:
-            result["findings"].append(
-                _(
-                    "The predictions fail the same test by {attributes}, which the verdict does not cover.",
-                    attributes=unequal,
-                )
-            )
-        before = self.before and figures(self.before, mask and self._mask_of_before(self.before, mask), _)
-        result |= {
-            "outcome": self.roles.outcome,
-            "positive": self.roles.positive,
-            "protected": self.roles.protected,
-            "rows_without_outcome": publishable(self.rows_without_outcome, min_cell),
-            "before": before,
-            "change": before and change(before, result, _),
-            "other_attributes": others,
-            "consistency": self.consistency and round(self.consistency, 2),
-            "flips": self._flips(min_cell),
-            "about": self.about.model_dump(),
-            **self.context,
-        }
-        return result | self.supplement.figures(mask, result, _) if self.supplement else result
+        judged, masks = judgement(self.assessment, mask), self._masks_of_others(mask) if mask else {}
+        before = judgement(self.before, mask and self._mask_of_before(self.before, mask)) if self.before else None
+        shown = AuditFigures(
+            **dict(judged),
+            **dict(self.origin),
+            outcome=self.roles.outcome,
+            positive=self.roles.positive,
+            protected=self.roles.protected,
+            rows_without_outcome=publishable(self.rows_without_outcome, min_cell),
+            before=before,
+            change=change(before, judged) if before else None,
+            other_attributes={name: judgement(other, masks.get(name)) for name, other in self.other_attributes.items()},
+            consistency=self.consistency and round(self.consistency, 2),
+            flips=self._flips(min_cell),
+            about=self.about,
+        )
+        return self.supplement.added_to(shown, mask) if self.supplement else shown
 
     def _masks_of_others(self, mask: Mask) -> dict[str, Mask]:
         """A table that shares a subtotal with an earlier one could undo the hiding, and then gives verdicts only."""
@@ -130,14 +131,14 @@ class Audit:
         few_moved = is_small(np.abs(tallies[0].cells - tallies[1].cells), min_cell)[:, ::2]
         return mask_for(tallies, min_cell, also=few_moved | mask.hidden) if few_moved.any() else mask
 
-    def _flips(self, min_cell: int) -> Figures | None:
+    def _flips(self, min_cell: int) -> Flips | None:
         if self.flips is None:
             return None
         rows = len(self.assessment.cases.outcome)
         shown = None not in (publishable(self.flips, min_cell), publishable(rows - self.flips, min_cell))
-        return {"share": self.flips / rows if shown else None}
+        return Flips(share=self.flips / rows if shown else None)
 
-    def _compatibility(self, mask: Mask, curves: dict[str, Figures]) -> Figures | None:
+    def _compatibility(self, mask: Mask, curves: dict[str, Curve]) -> Compatibility | None:
         names, cells = self.assessment.cases.groups.names, mask.basis(self.assessment.tally.cells)
         by_outcome = cells.reshape(-1, 2, 2).sum(axis=2)
         usable = np.flatnonzero((by_outcome > 0).all(axis=1) & self.assessment.covered)
@@ -145,18 +146,12 @@ class Audit:
         if len(chosen) < 2:
             return None
         points = [
-            np.array([[point["fpr"], point["tpr"]] for point in curves[names[group]]["bins"]])
+            np.array([[point.fpr, point.tpr] for point in curves[names[group]].bins])
             if curves
             else (cells[group, 1::2] / by_outcome[group])[None]
             for group in chosen
         ]
-        return {
-            "base_rates": {names[group]: float(by_outcome[group, 1] / cells[group].sum()) for group in chosen},
-            "combinations": compatibility(cells[chosen], points),
-        }
-
-
-def left_out_sentence(rows: int, min_cell: int, _: Language) -> str:
-    if rows < min_cell:
-        return _("A few rows have no outcome and are left out.")
-    return _("Rows left out because they have no outcome: {count:,}.", count=rows)
+        return Compatibility(
+            base_rates={names[group]: float(by_outcome[group, 1] / cells[group].sum()) for group in chosen},
+            combinations=compatibility(cells[chosen], points),
+        )

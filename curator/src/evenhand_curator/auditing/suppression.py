@@ -6,16 +6,56 @@ taken to know each cell's total over all groups, so rows are hidden in company: 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 import numpy as np
+from pydantic import Field
 
 from evenhand_curator.auditing.tally import Cases, Tally
 from evenhand_curator.dataset.groups import Groups
-from evenhand_shared.records import Array
+from evenhand_shared.records import Array, Record
 
 _NEGLIGIBLE_SHARE = 0.02
 _NOWHERE = -1
+
+
+Content = TypeVar("Content", bound=Record, covariant=True)
+Unpublished = TypeVar("Unpublished", bound=Record)
+_BY_SUPPRESSION = object()
+
+
+class Counted(Record):
+    """Figures that hold counts of people."""
+
+    is_exact: bool = Field(False, exclude=True)
+    """Made with no mask, for the curator's eyes."""
+
+
+@dataclass(frozen=True)
+class Published(Generic[Content]):
+    """All that a page or a written JSON accepts. Only `publish` makes one."""
+
+    content: Content
+    made: object = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if self.made is not _BY_SUPPRESSION:
+            raise TypeError("Only publish() makes what may be published.")
+
+
+def publish(figures: Unpublished) -> Published[Unpublished]:
+    if _holds_exact_counts(figures):
+        raise TypeError("Exact counts are not for publishing.")
+    return Published(figures, _BY_SUPPRESSION)
+
+
+def _holds_exact_counts(part: object) -> bool:
+    if isinstance(part, Counted) and part.is_exact:
+        return True
+    if isinstance(part, Record | dict):
+        part = list(dict(part).values())
+    return isinstance(part, list) and any(map(_holds_exact_counts, part))
 
 
 @dataclass(frozen=True)

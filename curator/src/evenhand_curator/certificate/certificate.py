@@ -1,22 +1,29 @@
 """The certificate: concealment, fairness before and after, and the any-model bound."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.change import change
 from evenhand_curator.auditing.consistency import Neighbourhoods
-from evenhand_curator.auditing.figures import Figures, figures
+from evenhand_curator.auditing.figures import Judgement, judgement
 from evenhand_curator.auditing.suppression import mask_for
 from evenhand_curator.auditing.verdict import worst
 from evenhand_curator.certificate.bound import any_model_bound
 from evenhand_curator.certificate.concealment import Concealment, covered_groups
+from evenhand_curator.certificate.figures import (
+    AgainstDrop,
+    CertificateFigures,
+    Fairness,
+    Rehearsed,
+    WithProxies,
+    ZemelMeasures,
+)
 from evenhand_curator.certificate.proxies import proxies
 from evenhand_curator.certificate.rehearsal import rehearse
 from evenhand_curator.certificate.view import Sides, View
-from evenhand_curator.language import Language
 from evenhand_curator.techniques.base import Setup
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared.manifest import CertificateSummary, Verdict
@@ -88,36 +95,33 @@ class Certificate:
             any_model_bound=self.rounded_bound,
         )
 
-    def published(self, _: Language) -> Figures:
+    def suppressed(self) -> CertificateFigures:
         first = self.after[REFERENCE_MODELS[0]]
         names = first.cases.groups.names
         tallies = [one.tally for one in (*self.before.values(), *self.after.values())]
         mask = mask_for(tallies, first.bar.policy.min_cell)
         models = {}
         for model in REFERENCE_MODELS:
-            sides = {"before": self.before[model], "after": self.after[model]}
-            shown = {side: figures(assessment, mask, _) for side, assessment in sides.items()}
-            measures = {side: self._zemel_measures(sides[side], shown[side]) for side in sides}
-            models[model] = shown | {
-                "change": change(shown["before"], shown["after"], _),
-                "measures": measures,
+            before, after = judgement(self.before[model], mask), judgement(self.after[model], mask)
+            measures = {
+                "before": self._zemel_measures(self.before[model], before),
+                "after": self._zemel_measures(self.after[model], after),
             }
-        return {
-            "verdict": self.verdict,
-            "concealment": self.concealment.to_dict(names)
-            | {
-                "proxies": self.proxies,
-                "drop": self.concealment_of_drop.to_dict(names) | {"proxies": self.proxies_of_drop},
-            },
-            "fairness": {"verdict": self.fairness, "model": REFERENCE_MODELS[0], "models": models},
-            "any_model_bound": self.rounded_bound,
-        }
+            models[model] = Rehearsed(before=before, after=after, change=change(before, after), measures=measures)
+        drop = WithProxies(**dict(self.concealment_of_drop.figures(names)), proxies=self.proxies_of_drop)
+        return CertificateFigures(
+            verdict=self.verdict,
+            concealment=AgainstDrop(**dict(self.concealment.figures(names)), proxies=self.proxies, drop=drop),
+            fairness=Fairness(verdict=self.fairness, model=REFERENCE_MODELS[0], models=models),
+            any_model_bound=self.rounded_bound,
+        )
 
-    def _zemel_measures(self, assessment: Assessment, shown: Figures) -> dict[str, Any]:
-        flagged = [group["rates"]["selection"]["value"] for group in shown["groups"].values() if group["covered"]]
+    def _zemel_measures(self, assessment: Assessment, shown: Judgement) -> ZemelMeasures:
+        flagged = [group.rates["selection"].value for group in shown.groups.values() if group.covered]
         known = [share for share in flagged if share is not None]
-        return {
-            "accuracy": shown["accuracy"],
-            "discrimination": max(known) - min(known) if len(known) > 1 else None,
-            "consistency": self.neighbourhoods and round(self.neighbourhoods.consistency(assessment.cases.decision), 2),
-        }
+        neighbours = self.neighbourhoods
+        return ZemelMeasures(
+            accuracy=shown.accuracy,
+            discrimination=max(known) - min(known) if len(known) > 1 else None,
+            consistency=round(neighbours.consistency(assessment.cases.decision), 2) if neighbours else None,
+        )

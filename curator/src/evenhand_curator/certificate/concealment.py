@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain
 from statistics import fmean
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from evenhand_curator.dataset.people import headcount
 from evenhand_curator.techniques.base import Setup
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.progress import track
-from evenhand_shared.records import Array
+from evenhand_shared.records import Array, Record
 
 CONCEALED_AUC = 0.55
 _KNOWN_ROWS, _KNOWN_VALUES = 30_000, 3_000_000
@@ -35,6 +35,21 @@ class Attack:
     stratum: int
     auc: Auc
     balanced_error: float
+
+
+class BestAttack(Record):
+    auc: float | None = None
+    low: float | None = None
+    high: float | None = None
+    balanced_error_rate: float | None = None
+    adversary: str | None = None
+    group: str | None = None
+
+
+class ConcealmentFigures(BestAttack):
+    verdict: Verdict
+    complete: bool
+    adversaries: dict[str, BestAttack]
 
 
 @dataclass(frozen=True)
@@ -102,28 +117,27 @@ class Concealment:
             for one, base in pairs
         )
 
-    def to_dict(self, group_names: list[str]) -> dict[str, Any]:
-        def summary(attacks: list[Attack]) -> dict[str, Any]:
+    def figures(self, group_names: list[str]) -> ConcealmentFigures:
+        def summary(attacks: list[Attack]) -> BestAttack:
             if (estimate := _best(attacks, self.error)) is None:
-                return dict.fromkeys(["auc", "low", "high", "balanced_error_rate", "adversary", "group"])
+                return BestAttack()
             best = max(attacks, key=lambda attack: attack.auc.value)
             # Rounded, since an exact AUC is a fraction that could give counts away.
-            return {
-                "auc": round(estimate.value, 3),
-                "low": round(estimate.low, 3),
-                "high": round(estimate.high, 3),
-                "balanced_error_rate": round(min(attack.balanced_error for attack in attacks), 3),
-                "adversary": best.adversary,
-                "group": group_names[best.group],
-            }
+            return BestAttack(
+                auc=round(estimate.value, 3),
+                low=round(estimate.low, 3),
+                high=round(estimate.high, 3),
+                balanced_error_rate=round(min(attack.balanced_error for attack in attacks), 3),
+                adversary=best.adversary,
+                group=group_names[best.group],
+            )
 
-        adversaries = {name: summary([one for one in self.attacks if one.adversary == name]) for name in ADVERSARIES}
-        return {
-            "verdict": self.verdict,
-            **summary(self.attacks),
-            "complete": self.is_complete,
-            "adversaries": adversaries,
-        }
+        return ConcealmentFigures(
+            **dict(summary(self.attacks)),
+            verdict=self.verdict,
+            complete=self.is_complete,
+            adversaries={name: summary([one for one in self.attacks if one.adversary == name]) for name in ADVERSARIES},
+        )
 
     def _best_by_target(self) -> dict[tuple[int, int], Auc]:
         ranked = sorted(self.attacks, key=lambda attack: attack.auc.value)

@@ -10,7 +10,7 @@ from typer import Argument, Option, Typer
 from evenhand_curator import workspace
 from evenhand_curator.catalogue import AUTO, TECHNIQUES
 from evenhand_curator.cli import options
-from evenhand_curator.cli.options import HERE, role_options
+from evenhand_curator.cli.options import HERE
 from evenhand_curator.cli.summaries import audit_text, bullets, finish_audit, release_text, with_files, wrote
 from evenhand_shared.errors import BadInput
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish
@@ -38,11 +38,11 @@ def demo(
         from evenhand_curator.workspace.demo import demo
 
         before, after = demo(out, rows, raw=raw, language=language or "en")
-        figures = {"unmitigated": before.audited.audit.to_dict(), "mitigated": after.audited.audit.to_dict()}
+        figures = {"unmitigated": before.audited.audit.figures(), "mitigated": after.audited.audit.figures()}
     finish(
         as_json,
         with_files(
-            {"synthetic": True, "rows": rows, **figures},
+            {"synthetic": True, "rows": rows, **{key: one.model_dump() for key, one in figures.items()}},
             [*before.audited.files, *after.release.files, *after.audited.files],
         ),
         f"A synthetic register of {rows:,} fall screenings is in {out / 'register.csv'}. No row is a real person.\n\n"
@@ -79,13 +79,10 @@ def init(
 ) -> None:
     """Give each column a role, write curator.toml, and make the keys."""
     with command(as_json):
-        roles = role_options(
-            bands, outcome=outcome, positive=positive, negative=negative, protected=protected,
-            reference=reference, person=person, also_by=also_by,
-        )  # fmt: skip
         done = workspace.init(
-            out, data, exclude=exclude or (), categorical=categorical or (), decimal=decimal, sheet=sheet,
-            passphrase=passphrase, replace=replace, **roles,
+            out, data, outcome=outcome, positive=positive, negative=negative, protected=protected, reference=reference,
+            person=person, also_by=also_by, bands=options.parsed_bands(bands), exclude=exclude or (),
+            categorical=categorical or (), decimal=decimal, sheet=sheet, passphrase=passphrase, replace=replace,
         )  # fmt: skip
     settings = done.settings
     kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(settings.features.values()).items())
@@ -134,11 +131,11 @@ def prepare(
     with command(as_json):
         written = workspace.prepare(
             HERE, out=out, supersede=supersede, encrypt_to=encrypt_to or (), technique=technique, criterion=criterion,
-            seed=seed, expires=expires and expires.date(), language=language, device=device,
+            seed=seed, expires=expires.date() if expires else None, language=language, device=device,
         )  # fmt: skip
     bundle, page, _ = written.files
     send = f"send the vendor {bundle} and curator.pub (not the report), for `vendor trust` and `vendor train`"
-    failed = written.report["certificate"]["verdict"] == "fail"
+    failed = written.report.certificate.verdict == "fail"
     finish(
         as_json,
         with_files(written.report, written.files),
@@ -185,7 +182,7 @@ def verify(
             )
         else:
             audited = workspace.verify(HERE, predictions[0], out=out, also_by=also_by or (), language=language)
-        figures = audited.audit.to_dict(audited.language)
+        figures = audited.audit.figures(audited.language)
     finish_audit(as_json, figures, audited.files, _AFTER_VERIFY)
 
 

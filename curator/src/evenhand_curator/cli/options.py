@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -35,9 +35,8 @@ ReleaseOption = Annotated[
 EncryptTo = Annotated[list[str] | None, Option(metavar="KEY", help="Encrypt to this age public key, or file of keys.")]
 
 
-def role_options(bands: list[str] | None, **roles: Any) -> dict[str, Any]:
-    """The options about column roles, as the API takes them."""
-    return roles | {"bands": dict(map(_one_band, bands or []))}
+def parsed_bands(texts: list[str] | None) -> dict[str, list[float]]:
+    return dict(map(_one_band, texts or []))
 
 
 def _one_band(text: str) -> tuple[str, list[float]]:

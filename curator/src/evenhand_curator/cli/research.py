@@ -1,7 +1,7 @@
 """The commands for getting to know the data and choosing a technique: study, describe and features."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
@@ -12,6 +12,9 @@ from evenhand_curator.cli.options import HERE
 from evenhand_curator.cli.summaries import bullets, shown, with_files, wrote
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish, text_table
 from evenhand_vendor.catalogue import Preset
+
+if TYPE_CHECKING:
+    from evenhand_curator.study.figures import StudyFigures
 
 commands = Typer()
 
@@ -44,8 +47,8 @@ def study(
             out=out,
         )  # fmt: skip
     report = written.report
-    headline, *others = report["findings"]
-    technique = report["recommendation"]["technique"] or "optimized"
+    headline, *others = report.findings
+    technique = report.recommendation.technique or "optimized"
     finish(
         as_json,
         with_files(report, written.files),
@@ -64,7 +67,7 @@ def describe(
     finish(
         as_json,
         with_files(written.report, written.files),
-        f"{bullets(written.report['findings'])}\n\n{wrote(written.files)}",
+        f"{bullets(written.report.findings)}\n\n{wrote(written.files)}",
         f"read {written.files[0]}; `curator study` compares the techniques",
     )
 
@@ -96,8 +99,8 @@ def features(
     finish(
         as_json,
         with_files(report, written.files),
-        f"Made features for {report['rows']:,} screenings, with {report['aids']} aids and {report['clusters']} clusters"
-        f"{' from aids.json' if report['reused'] else ''}. {wrote(written.files)}",
+        f"Made features for {report.rows:,} screenings, with {report.aids} aids and {report.clusters} clusters"
+        f"{' from aids.json' if report.reused else ''}. {wrote(written.files)}",
         f"`curator init {written.files[0]}` for a register, or `curator transform {written.files[0]}` for new people",
     )
 
@@ -106,10 +109,10 @@ def _listed(text: str | None) -> list[str] | None:
     return None if text is None else [name.strip().lower() for name in text.split(",") if name.strip()]
 
 
-def _grid_text(report: dict[str, Any]) -> str:
+def _grid_text(report: "StudyFigures") -> str:
     rows = [
-        [name, shown(result["concealment"]["auc"], ".2f")]
-        + [f"{shown(cell['auc'], '.3f')} {cell['verdict']}" for cell in result["models"].values()]
-        for name, result in report["results"].items()
+        [name, shown(result.concealment.auc, ".2f")]
+        + [f"{shown(cell.auc, '.3f')} {cell.verdict}" for cell in result.models.values()]
+        for name, result in report.results.items()
     ]
-    return "AUC and verdict:\n" + text_table([["Technique", "Adversary", *report["plan"]["models"]], *rows], left=99)
+    return "AUC and verdict:\n" + text_table([["Technique", "Adversary", *report.plan.models], *rows], left=99)

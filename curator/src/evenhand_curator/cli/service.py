@@ -37,7 +37,7 @@ def transform(
     batch = done.batch
     warnings = [
         *(
-            f"{name}: {found['rows']:,} rows hold values that the register never had ({quoted(found['values'])}). "
+            f"{name}: {found.rows:,} rows hold values that the register never had ({quoted(found.values)}). "
             "They are treated like its rarest values."
             for name, found in batch.unseen.items()
         ),
@@ -54,7 +54,10 @@ def transform(
     ]
     finish(
         as_json,
-        with_files(summary | {"unseen": batch.unseen, "drift": batch.drift}, done.files),
+        with_files(
+            summary | {"unseen": {name: dict(one) for name, one in batch.unseen.items()}, "drift": batch.drift},
+            done.files,
+        ),
         "\n".join(filter(None, lines)),
         f"send {done.files[0]} to the vendor for `vendor predict`, then run `curator link predictions.csv`",
     )
@@ -75,8 +78,8 @@ def adjust(
     """
     with command(as_json):
         done = workspace.adjust(HERE, predictions, goal=goal, out=out, language=language)
-        figures = done.audited.audit.to_dict(done.audited.language) if done.audited else {}
-    if done.audited:
+        figures = done.audited.audit.figures(done.audited.language) if done.audited else None
+    if done.audited and figures:
         finish_audit(as_json, figures, [*done.audited.files, done.file], _AFTER_ADJUST)
     finish(as_json, with_files({}, [done.file]), wrote([done.file]), f"curator link {done.file}")
 
@@ -91,10 +94,10 @@ def explain(
     """Write a page for one citizen: what was held and sent about them, their score, and how to contest it."""
     with command(as_json):
         done = workspace.explain(HERE, person, out=out, language=language)
-    score = done.explanation["risk_score"]
+    score = done.report.risk_score
     finish(
         as_json,
-        with_files(done.explanation, done.files),
+        with_files(done.report, done.files),
         f"{person} {'has no score' if score is None else f'has the risk score {score}'}. {wrote(done.files)}",
         f"check who is asking, then give them {done.files[0]}",
     )
@@ -111,10 +114,10 @@ def forget(
         if (person is None) != expired:
             raise BadInput("Name one person, or give --expired.")
         deliveries = workspace.expired(HERE) if person is None else workspace.forget(HERE, person)
-    listed = bullets(f"{one['kind']} {one['id']} of {one['date']} (release {one['release']})" for one in deliveries)
+    listed = bullets(f"{one.kind} {one.id} of {one.date} (release {one.release})" for one in deliveries)
     finish(
         as_json,
-        {"vendor_must_delete": deliveries},
+        {"vendor_must_delete": [dict(one) for one in deliveries]},
         f"Erased from .curator. Tell the vendor to delete:\n{listed}"
         if deliveries
         else "The vendor holds nothing that must be deleted.",

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from evenhand_curator.cli import options
-from evenhand_curator.cli.options import HERE, role_options
+from evenhand_curator.cli.options import HERE
 from evenhand_curator.cli.summaries import finish_audit
 from evenhand_shared.terminal import AsJson, OutFolder, command
 
@@ -53,26 +53,22 @@ def audit(
     It needs no set-up. Where the folder has a curator.toml, its policy and contact details are used.
     """
     with command(as_json):
-        from evenhand_curator.auditing.any_table import audit
+        from evenhand_curator.api.audits import audit
         from evenhand_curator.reading.reader import read_table
-        from evenhand_curator.report.files import audit_files
+        from evenhand_curator.report.files import report_files
         from evenhand_curator.settings import Policy
         from evenhand_curator.settings_file import read_settings_if_any
         from evenhand_shared.files import write_files
 
         settings = read_settings_if_any(HERE)
-        flags = {key: value for key, value in {"criterion": criterion, "band": band}.items() if value is not None}
-        policy = Policy.checked((settings.policy.model_dump() if settings else {}) | flags, "The options")
+        policy = (settings.policy if settings else Policy()).overridden(criterion=criterion, band=band)
         language = language or (settings.release.language if settings else "en")
-        roles = role_options(
-            bands, outcome=outcome, positive=positive, negative=negative, protected=protected,
-            reference=reference, person=person, also_by=also_by,
-        )  # fmt: skip
         data = read_table(table, [outcome, *protected], decimal=decimal, sheet=sheet)
         result = audit(
-            data, decision=decision, score=score, threshold=threshold, similar=similar or (),
-            policy=policy, about=settings.about if settings else None, **roles,
+            data, outcome=outcome, positive=positive, negative=negative, protected=protected, reference=reference,
+            person=person, also_by=also_by, bands=options.parsed_bands(bands), decision=decision, score=score,
+            threshold=threshold, similar=similar or (), policy=policy, about=settings.about if settings else None,
         )  # fmt: skip
-        files = write_files(out, audit_files(result, language))
-        figures = result.to_dict(language)
+        files = write_files(out, report_files("audit", result.for_publishing(language), language))
+        figures = result.figures(language)
     finish_audit(as_json, figures, files, _AFTER_AUDIT)

@@ -1,7 +1,6 @@
 """`transform`: sanitise new people with a release's fitted technique."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from evenhand_curator.release.delivery import (
     outgoing,
     who_is_who,
 )
-from evenhand_curator.release.drift import drifted_columns, unseen_values
+from evenhand_curator.release.drift import Unseen, drifted_columns, unseen_values
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared.progress import step
 
@@ -30,7 +29,7 @@ class Batch(Delivery):
     release: str
     batch: pd.DataFrame
     """All that the vendor gets."""
-    unseen: dict[str, dict[str, Any]]
+    unseen: dict[str, Unseen]
     """By column: how many rows hold a category that the register never had, and which."""
     drift: dict[str, float]
     """By column: the share of people who would have to change value to match the register."""

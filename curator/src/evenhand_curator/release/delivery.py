@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from evenhand_curator.reading.table import Table, with_columns
 from evenhand_curator.release.row_ids import sorted_row_ids
 from evenhand_curator.settings import Settings
 from evenhand_shared.limits import LIMITS
-from evenhand_shared.records import Array
+from evenhand_shared.records import Array, Record
 
 if TYPE_CHECKING:
     from evenhand_curator.techniques.sanitiser import Sanitiser
@@ -22,6 +22,15 @@ if TYPE_CHECKING:
 SPLITS = ["train", "audit", "score"]
 ERASED = -1
 """The `source_row` of a row whose person has been forgotten."""
+
+
+class Sent(Record):
+    """A file that the vendor was given."""
+
+    kind: Literal["bundle", "batch"]
+    id: str
+    release: str
+    date: str
 
 
 @dataclass(frozen=True, repr=False)

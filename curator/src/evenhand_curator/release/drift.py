@@ -1,7 +1,5 @@
 """How new people differ from those whom a release was fitted on."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
@@ -9,7 +7,7 @@ from scipy.special import chdtrc
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.bins import value_codes
 from evenhand_curator.reading.kinds import kind_of
-from evenhand_shared.records import Array
+from evenhand_shared.records import Array, Record
 
 _FALSE_ALARMS = 0.01
 _NOTICEABLE_SHIFT = 0.1
@@ -18,14 +16,19 @@ _COMPARED_ROWS = 50_000
 _MOST_EXAMPLES = 5
 
 
-def unseen_values(known: pd.DataFrame, new: pd.DataFrame) -> dict[str, dict[str, Any]]:
+class Unseen(Record):
+    rows: int
+    values: list[str]
+
+
+def unseen_values(known: pd.DataFrame, new: pd.DataFrame) -> dict[str, Unseen]:
     found = {}
     for name, column in new.items():
         if kind_of(column) == "category":
             levels = column.array.categories
             unseen = spelling.places(levels, known[name].array.categories) < 0
             if rows := int(np.append(unseen, False)[column.array.codes].sum()):
-                found[name] = {"rows": rows, "values": list(levels[unseen][:_MOST_EXAMPLES])}
+                found[name] = Unseen(rows=rows, values=list(levels[unseen][:_MOST_EXAMPLES]))
     return found
 
 

@@ -1,31 +1,31 @@
 """`prepare`: split, fit, sanitise and certify. It takes a table and returns a release, with no I/O."""
 
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from datetime import date
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.catalogue import AUTO
+from evenhand_curator.auditing.suppression import publishable
+from evenhand_curator.catalogue import AUTO, TECHNIQUES
 from evenhand_curator.certificate.certificate import REFERENCE_MODELS, Certificate
-from evenhand_curator.certificate.choice import Candidate, choose
+from evenhand_curator.certificate.choice import Candidate, Choice, choose
 from evenhand_curator.certificate.view import Sides
-from evenhand_curator.choices import Criterion
 from evenhand_curator.dataset.register import Register, read_register
 from evenhand_curator.identity.keyed import Secret
-from evenhand_curator.proposing.proposal import propose_settings
-from evenhand_curator.reading.kinds import categorical
+from evenhand_curator.reading.kinds import categorical, kinds_of
 from evenhand_curator.reading.table import Table
-from evenhand_curator.release.datasheet import release_report
 from evenhand_curator.release.delivery import as_held, delivery_id, outgoing, who_is_who
+from evenhand_curator.release.figures import Datasheet, FittedMethod, ReleaseFigures
 from evenhand_curator.release.prepared import Prepared
 from evenhand_curator.release.split import Split
 from evenhand_curator.settings import Settings
 from evenhand_curator.techniques.base import Setup
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared import __version__
+from evenhand_shared.bundle import RESERVED_COLUMNS
 from evenhand_shared.errors import BadInput, Refused
 from evenhand_shared.progress import step
 from evenhand_shared.records import Array
@@ -109,32 +109,44 @@ class Draft:
             sanitiser=sanitiser,
             secret=people.secret,
             summary=certificate.summary(),
-            report=release_report(self, sanitiser, certificate, choice, bundle),
+            figures=self._figures(sanitiser, certificate, choice, bundle, candidate.within(setup)),
         )
 
-
-def prepare(
-    data: pd.DataFrame | Table,
-    settings: Settings | None = None,
-    *,
-    technique: str | None = None,
-    criterion: Criterion | None = None,
-    seed: int | None = None,
-    secret: bytes | None = None,
-    **roles: Any,
-) -> Prepared:
-    """A release in memory, from `settings` or from the arguments of `propose_settings`.
-
-    The `secret` decides the split, the draws and the row ids; without one, each call makes its own.
-    Nothing is signed or remembered, so for a real hand-over use `workspace.prepare`.
-    """
-    if settings and roles:
-        raise BadInput(f"Give either settings or {', '.join(roles)}, not both.")
-    table = Table.of(data)
-    settings = (settings or propose_settings(table, **roles)).overridden(
-        technique=technique, criterion=criterion, seed=seed
-    )
-    return Draft.of(table, settings, Secret(secrets.token_bytes(32) if secret is None else secret), History()).finish()
+    def _figures(
+        self, sanitiser: Sanitiser, certificate: Certificate, choice: Choice | None, bundle: pd.DataFrame, setup: Setup
+    ) -> ReleaseFigures:
+        settings, roles, min_cell = self.settings, self.settings.roles, self.settings.policy.min_cell
+        entry = TECHNIQUES[sanitiser.name]
+        return ReleaseFigures(
+            release=self.id,
+            date=date.today().isoformat(),
+            expires=settings.release.expires.isoformat() if settings.release.expires else None,
+            version=__version__,
+            technique=sanitiser.name,
+            certificate=certificate.suppressed(),
+            choice=choice,
+            method=FittedMethod.of(
+                sanitiser,
+                settings={"seed": setup.seed} | (dict(setup.own(entry.settings_class())) if entry.settings else {}),
+                unsteered_groups=[sanitiser.group_names[group] for group in sanitiser.technique.unsteered_groups],
+            ),
+            datasheet=Datasheet(
+                outcome=roles.outcome,
+                positive=roles.positive,
+                protected=roles.protected,
+                person=roles.person,
+                training_rows=publishable(int((~self.held_back).sum()), min_cell),
+                audit_rows=publishable(int(self.held_back.sum()), min_cell),
+                rows_without_outcome=publishable(self.register.rows_without_outcome, min_cell),
+                features=kinds_of(bundle.drop(columns=list(RESERVED_COLUMNS))),
+                withheld=settings.withheld,
+                pooled=sanitiser.pooling.columns,
+            ),
+            policy=settings.policy,
+            about=settings.about,
+            earlier_releases=list(self.history.releases),
+            superseded=list(self.history.superseded),
+        )
 
 
 def _refuse_if_worse_than_drop(sanitiser: Sanitiser, certificate: Certificate) -> None:
@@ -148,5 +160,7 @@ def _refuse_if_worse_than_drop(sanitiser: Sanitiser, certificate: Certificate) -
 
 
 def _release_id(register: Register, held_back: Array, settings: Settings, history: History) -> str:
-    context = f"{__version__} {history.era} {settings.model_dump_json(exclude={'source'})}"
+    """How the register was saved, and what the report says or in which language, make no other release."""
+    terms = settings.model_dump_json(exclude={"source": True, "about": True, "release": {"language", "device"}})
+    context = f"{__version__} {history.era} {terms}"
     return delivery_id(context, register.people, register.outcome, held_back, register.table.frame.index.to_numpy())

@@ -1,7 +1,6 @@
 """A release that has just been prepared, with all that goes out of it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -9,6 +8,7 @@ from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.batch import Batch, transform
 from evenhand_curator.release.delivery import Release
+from evenhand_curator.release.figures import ReleaseFigures
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared.manifest import CertificateSummary
 
@@ -20,23 +20,8 @@ class Prepared(Release):
     sanitiser: Sanitiser
     secret: Secret
     summary: CertificateSummary
-    report: dict[str, Any]
-    """What `report.json` holds."""
-
-    @property
-    def certificate(self) -> dict[str, Any]:
-        return self.report["certificate"]
+    figures: ReleaseFigures
 
     def transform(self, new: pd.DataFrame | Table) -> Batch:
         """Sanitise new people as this release's were."""
         return transform(new, self, self.sanitiser, self.secret)
-
-    def to_html(self) -> str:
-        from evenhand_curator.report.pages import release_page
-
-        return release_page(self.report, self.settings.release.language)
-
-    def _repr_html_(self) -> str:
-        from evenhand_curator.report.pages import framed
-
-        return framed(self.to_html())

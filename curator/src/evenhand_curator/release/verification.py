@@ -8,7 +8,7 @@ import pandas as pd
 from evenhand_curator.auditing.any_table import by_other_attributes
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.consistency import Neighbourhoods
-from evenhand_curator.auditing.result import Audit
+from evenhand_curator.auditing.result import AuditResult, Origin
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.auditing.verdict import Bar
 from evenhand_curator.dataset.groups import Groups, with_default_bands
@@ -21,12 +21,7 @@ from evenhand_shared.predictions import THRESHOLD
 from evenhand_shared.progress import step
 
 
-def verify(release: Release, predictions: pd.DataFrame | Table, *, also_by: Sequence[str] = ()) -> Audit:
-    """Audit `predictions`. The release counts each different submission, and raises the bar for it."""
-    return audit_of(release, Submission.of(Table.of(predictions, "The predictions"), release), also_by)
-
-
-def audit_of(release: Release, submission: Submission, also_by: Sequence[str] = ()) -> Audit:
+def audit_of(release: Release, submission: Submission, also_by: Sequence[str] = ()) -> AuditResult:
     with step("Auditing"):
         people, cases = held_back_cases(release, submission)
         held = Table(release.register.loc[people.index], f"Release {release.id}")
@@ -38,7 +33,7 @@ def audit_of(release: Release, submission: Submission, also_by: Sequence[str] = 
         assessment = Assessment(cases, reference, Bar(policy, release.submissions.index(digest) + 1))
         before = people["before"].to_numpy(float)
         neighbourhoods = Neighbourhoods.of(held.frame[list(release.settings.features)], people["token"].to_numpy())
-        return Audit(
+        return AuditResult(
             assessment,
             roles,
             release.settings.about,
@@ -46,7 +41,7 @@ def audit_of(release: Release, submission: Submission, also_by: Sequence[str] = 
             other_attributes=by_other_attributes(assessment, held, roles),
             consistency=neighbourhoods.consistency(cases.decision) if neighbourhoods else None,
             flips=_flips(submission, people.index),
-            context={"release": release.id, "technique": release.technique},
+            origin=Origin(release=release.id, technique=release.technique),
         )
 
 

@@ -1,16 +1,17 @@
-"""An audit as the files that are published."""
+"""A report as the files that are written: a page and its JSON twin."""
 
-from evenhand_curator.auditing.result import Audit
+from types import ModuleType
+
+from evenhand_curator.auditing.suppression import Published
 from evenhand_curator.choices import LanguageCode
-from evenhand_curator.report.pages import audit_page
+from evenhand_curator.report import pages
 from evenhand_shared.progress import step
-from evenhand_shared.provenance import ENVELOPE_SUFFIX
-from evenhand_shared.records import json_bytes
-
-AUDIT_ENVELOPE = f"audit{ENVELOPE_SUFFIX}"
+from evenhand_shared.records import Record, json_bytes
 
 
-def audit_files(audit: Audit, language: LanguageCode) -> dict[str, bytes]:
+def report_files(
+    name: str, report: Published[Record], language: LanguageCode, template: str | None = None, **charts: ModuleType
+) -> dict[str, bytes]:
     with step("Writing the report"):
-        published = audit.published(language)
-        return {"audit.html": audit_page(published, language).encode(), "audit.json": json_bytes(published)}
+        html = pages.page(f"{template or name}.html", report, language, **charts)
+        return {f"{name}.html": html.encode(), f"{name}.json": json_bytes(report.content.model_dump(mode="json"))}

@@ -1,28 +1,23 @@
 """Published figures in, one self-contained HTML page out. A page sees nothing that its JSON twin lacks."""
 
-from typing import Any
+from types import ModuleType
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from evenhand_curator.auditing.figures import Figures
+from evenhand_curator.auditing.suppression import Published
 from evenhand_curator.auditing.verdict import JUDGED_RATES
 from evenhand_curator.choices import LanguageCode
 from evenhand_curator.language import Language
 from evenhand_curator.report import ratio_chart, score_charts, words
 from evenhand_curator.report.trend_chart import trend_chart
 from evenhand_shared import __version__
+from evenhand_shared.records import Record
 
 
-def audit_page(audit: Figures, language: LanguageCode) -> str:
-    return page("audit.html", language, audit=audit)
-
-
-def release_page(report: Figures, language: LanguageCode) -> str:
-    return page("release.html", language, report=report)
-
-
-def page(template: str, language: LanguageCode, **content: Any) -> str:
+def page(template: str, report: Published[Record], language: LanguageCode, **charts: ModuleType) -> str:
+    if not isinstance(report, Published):
+        raise TypeError("A page shows only what may be published.")
     _ = Language(language)
 
     def shown(value: float | None, spec: str = ",") -> str:
@@ -51,7 +46,7 @@ def page(template: str, language: LanguageCode, **content: Any) -> str:
         score_charts=score_charts,
         version=__version__,
     )
-    return environment.get_template(template).render(content)
+    return environment.get_template(template).render(report=report.content, **charts)
 
 
 def framed(html: str) -> str:

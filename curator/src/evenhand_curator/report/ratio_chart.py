@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from evenhand_curator.auditing.figures import Figures
+from evenhand_curator.auditing.figures import Judgement, Ratio
 from evenhand_curator.auditing.verdict import JUDGED_RATES
 from evenhand_curator.language import Language
 from evenhand_curator.report.drawing import BAND, GREY, INK, canvas, number_ticks, short
@@ -26,25 +26,25 @@ class Line:
     """A heading where it has no `ratio`."""
 
     label: str
-    ratio: Figures | None = None
-    before: Figures | None = None
+    ratio: Ratio | None = None
+    before: Ratio | None = None
 
 
-def audit_ratio_chart(figures: Figures, before: Figures | None, description: str, _: Language) -> Markup:
-    compared = [name for name, group in figures["groups"].items() if group["ratios"]["selection"]["verdict"]]
+def audit_ratio_chart(figures: Judgement, before: Judgement | None, description: str, _: Language) -> Markup:
+    compared = [name for name, group in figures.groups.items() if group.ratios["selection"].verdict]
     lines = []
-    for name in sorted(compared, key=lambda name: -(figures["groups"][name]["n"] or 0))[:_MOST_GROUPS]:
-        own, earlier = figures["groups"][name]["ratios"], before["groups"][name]["ratios"] if before else {}
-        rates = [rate for rate in JUDGED_RATES[figures["criterion"]] if own[rate]["value"] is not None]
+    for name in sorted(compared, key=lambda name: -(figures.groups[name].n or 0))[:_MOST_GROUPS]:
+        own, earlier = figures.groups[name].ratios, before.groups[name].ratios if before else {}
+        rates = [rate for rate in JUDGED_RATES[figures.criterion] if own[rate].value is not None]
         lines += [Line(name)] * bool(rates) + [
             Line(_(SHORT_RATE_NAMES[rate]), own[rate], earlier.get(rate)) for rate in rates
         ]
-    return ratio_chart(lines, figures["band"], figures["reference"], description, _) if lines else Markup()
+    return ratio_chart(lines, figures.band, figures.reference, description, _) if lines else Markup()
 
 
 def ratio_chart(lines: Sequence[Line], band: float, reference: str, description: str, _: Language) -> Markup:
     values = [
-        ratio[key] for line in lines for ratio in (line.ratio, line.before) if ratio for key in ("value", "low", "high")
+        value for line in lines for one in (line.ratio, line.before) if one for value in (one.value, one.low, one.high)
     ]
     reach = float(
         np.clip(
@@ -61,7 +61,7 @@ def ratio_chart(lines: Sequence[Line], band: float, reference: str, description:
             if line.before:
                 _mark(axes, line.before, place - 0.2, reach, marker="s", color=GREY, markerfacecolor="white")
             if line.ratio:
-                marker, colour = _LOOKS[line.ratio["verdict"] or "inconclusive"]
+                marker, colour = _LOOKS[line.ratio.verdict or "inconclusive"]
                 _mark(
                     axes,
                     line.ratio,
@@ -77,7 +77,7 @@ def ratio_chart(lines: Sequence[Line], band: float, reference: str, description:
         axes.tick_params(axis="y", length=0)
         axes.set_ylim(len(lines) - 0.4, -0.6)
         axes.set_xlabel(_("Ratio to {reference}", reference=short(reference)))
-        used = {line.ratio["verdict"] or "inconclusive" for line in lines if line.ratio}
+        used = {line.ratio.verdict or "inconclusive" for line in lines if line.ratio}
         keys = {
             _(VERDICT_NAMES[verdict]): Line2D([], [], marker=marker, color=colour, markersize=7)
             for verdict, (marker, colour) in _LOOKS.items()
@@ -101,8 +101,8 @@ def ratio_axis(axes: Axes, along: str, band: float, reach: float, _: Language) -
     number_ticks(axes, _, x="g", y=None if along == "x" else "g")
 
 
-def _mark(axes: Axes, ratio: Figures, height: float, reach: float, **look: Any) -> None:
-    if ratio["value"] is not None:
-        limits = ratio["low"] or 0, ratio["value"], reach if ratio["high"] is None else ratio["high"]
+def _mark(axes: Axes, ratio: Ratio, height: float, reach: float, **look: Any) -> None:
+    if ratio.value is not None:
+        limits = ratio.low or 0, ratio.value, reach if ratio.high is None else ratio.high
         low, value, high = np.clip(limits, 1 / reach, reach)
         axes.add_line(Line2D([low, value, high], [height] * 3, markevery=[1], linewidth=1.8, clip_on=False, **look))

@@ -1,8 +1,11 @@
 """Charts of the scores by group: calibration, ROC, and the ratios across thresholds."""
 
+from collections.abc import Mapping, Sequence
+
 from markupsafe import Markup
 
-from evenhand_curator.auditing.figures import Figures
+from evenhand_curator.auditing.curves import Curve
+from evenhand_curator.auditing.figures import Judgement
 from evenhand_curator.auditing.verdict import JUDGED_RATES
 from evenhand_curator.language import Language
 from evenhand_curator.report.drawing import GREY, MOST_SERIES, canvas, number_ticks, series_style
@@ -12,41 +15,36 @@ from evenhand_curator.report.words import SHORT_RATE_NAMES
 _RATIO_REACH = 4.0
 
 
-def largest(curves: dict[str, Figures]) -> dict[str, Figures]:
+def largest(curves: dict[str, Curve]) -> dict[str, Curve]:
     def size(name: str) -> int:
-        return sum(point["negatives"] + point["positives"] for point in curves[name]["bins"])
+        return sum(point.negatives + point.positives for point in curves[name].bins)
 
     return {name: curves[name] for name in sorted(curves, key=size, reverse=True)[:MOST_SERIES]}
 
 
-def calibration_chart(curves: dict[str, Figures], description: str, _: Language) -> Markup:
-    points = {
-        name: [(at["mean_score"], at["outcome_share"]) for at in curve["bins"]]
-        for name, curve in largest(curves).items()
-    }
+def calibration_chart(curves: dict[str, Curve], description: str, _: Language) -> Markup:
+    points = {name: [(at.mean_score, at.outcome_share) for at in curve.bins] for name, curve in largest(curves).items()}
     return _lines(points, _("Mean score"), _("Share who had the outcome"), "g", description, _)
 
 
-def roc_chart(curves: dict[str, Figures], description: str, _: Language) -> Markup:
-    points = {
-        name: [*((at["fpr"], at["tpr"]) for at in curve["bins"]), (0, 0)] for name, curve in largest(curves).items()
-    }
+def roc_chart(curves: dict[str, Curve], description: str, _: Language) -> Markup:
+    points = {name: [*((at.fpr, at.tpr) for at in curve.bins), (0, 0)] for name, curve in largest(curves).items()}
     return _lines(points, _(SHORT_RATE_NAMES["fpr"]), _(SHORT_RATE_NAMES["tpr"]), ".0%", description, _)
 
 
-def threshold_chart(curves: dict[str, Figures], figures: Figures, description: str, _: Language) -> Markup:
-    rates, shown = JUDGED_RATES[figures["criterion"]], largest(curves)
-    if not any(curve["ratios"] for curve in shown.values()):
+def threshold_chart(curves: dict[str, Curve], figures: Judgement, description: str, _: Language) -> Markup:
+    rates, shown = JUDGED_RATES[figures.criterion], largest(curves)
+    if not any(curve.ratios for curve in shown.values()):
         return Markup()
     side = 2 if len(rates) > 1 else 1
     with canvas(2.0 * side + 1.1, description) as drawn:
         panels = drawn.figure.subplots(side, side, sharex=True, sharey=True, squeeze=False)
         lines = {}
         for axes, rate in zip(panels.ravel(), rates, strict=True):
-            ratio_axis(axes, "y", figures["band"], _RATIO_REACH, _)
+            ratio_axis(axes, "y", figures.band, _RATIO_REACH, _)
             axes.set_title(_(SHORT_RATE_NAMES[rate]))
             for place, (name, curve) in enumerate(shown.items()):
-                if points := [(at["threshold"], at[rate]) for at in curve["ratios"] if at[rate]]:
+                if points := [(at.threshold, ratio) for at in curve.ratios if (ratio := getattr(at, rate))]:
                     [lines[name]] = axes.plot(*zip(*points, strict=True), **series_style(place), markersize=3)
         for axes in panels[-1]:
             axes.set_xlabel(_("Threshold"))
@@ -55,7 +53,7 @@ def threshold_chart(curves: dict[str, Figures], figures: Figures, description: s
 
 
 def _lines(
-    points: dict[str, list[tuple[float, float]]],
+    points: Mapping[str, Sequence[tuple[float | None, float | None]]],
     x_label: str,
     y_label: str,
     x_format: str,

@@ -1,39 +1,39 @@
 """The charts of a study and of a description."""
 
-from typing import Any
-
 import numpy as np
 from markupsafe import Markup
 
-from evenhand_curator.auditing.figures import Figures
+from evenhand_curator.auditing.figures import Judgement
 from evenhand_curator.certificate.concealment import CONCEALED_AUC
 from evenhand_curator.language import Language
 from evenhand_curator.report.drawing import BAND, GREY, INK, canvas, number_ticks, series_style, short
 from evenhand_curator.report.ratio_chart import Line, ratio_chart
 from evenhand_curator.report.words import SHORT_RATE_NAMES
+from evenhand_curator.study.distributions import Distribution
+from evenhand_curator.study.figures import DiLevel
 
 
 def cells_ratio_chart(
-    cells: dict[str, Figures], before: dict[str, Figures] | None, description: str, _: Language
+    cells: dict[str, Judgement], before: dict[str, Judgement] | None, description: str, _: Language
 ) -> Markup:
     """A line for each cell and rate, for the largest group that is compared with the reference."""
     first = next(iter(cells.values()))
     group = compared_group(first)
     lines = []
-    for rate in ("fnr", "fpr") if first["criterion"] == "error-rates" else ("selection",):
+    for rate in ("fnr", "fpr") if first.criterion == "error-rates" else ("selection",):
         lines.append(Line(_(SHORT_RATE_NAMES[rate])))
         for name, cell in cells.items():
-            earlier = before[name]["groups"][group]["ratios"][rate] if before else None
-            lines.append(Line(name, cell["groups"][group]["ratios"][rate], earlier))
-    return ratio_chart(lines, first["band"], first["reference"], description, _)
+            earlier = before[name].groups[group].ratios[rate] if before else None
+            lines.append(Line(name, cell.groups[group].ratios[rate], earlier))
+    return ratio_chart(lines, first.band, first.reference, description, _)
 
 
-def compared_group(cell: Figures) -> str:
-    others = [name for name in cell["groups"] if name != cell["reference"]]
-    return max(others, key=lambda name: cell["groups"][name]["n"] or 0)
+def compared_group(cell: Judgement) -> str:
+    others = [name for name in cell.groups if name != cell.reference]
+    return max(others, key=lambda name: cell.groups[name].n or 0)
 
 
-def trade_off_chart(points: dict[str, tuple[Any, Any]], description: str, _: Language) -> Markup:
+def trade_off_chart(points: dict[str, tuple[float | None, float | None]], description: str, _: Language) -> Markup:
     """Each point is (adversary's AUC, model's AUC)."""
     with canvas(3.9, description) as drawn:
         axes = drawn.figure.subplots(
@@ -42,7 +42,7 @@ def trade_off_chart(points: dict[str, tuple[Any, Any]], description: str, _: Lan
         axes.axvspan(0.44, CONCEALED_AUC, color=BAND)
         marks = {
             name: axes.plot(
-                *point,
+                *np.array(point, float),
                 linestyle="",
                 marker=marker,
                 markersize=8,
@@ -59,13 +59,15 @@ def trade_off_chart(points: dict[str, tuple[Any, Any]], description: str, _: Lan
     return drawn.svg
 
 
-def di_chart(levels: list[Figures], description: str, _: Language) -> Markup:
+def di_chart(levels: list[DiLevel], description: str, _: Language) -> Markup:
     with canvas(3.0, description) as drawn:
         axes = drawn.figure.subplots(subplot_kw={"xlabel": _("Repair level"), "ylabel": "AUC"})
         series = {_("Model's AUC"): "auc", _("Attacker's AUC"): "adversary_auc"}
         lines = [
             axes.plot(
-                [one["level"] for one in levels], np.array([one[key] for one in levels], float), **series_style(place)
+                [one.level for one in levels],
+                np.array([getattr(one, key) for one in levels], float),
+                **series_style(place),
             )[0]
             for place, key in enumerate(series.values())
         ]
@@ -90,11 +92,11 @@ def bar_chart(values: dict[str, float], label: str, description: str, _: Languag
     return drawn.svg
 
 
-def distribution_chart(distribution: Figures, description: str, _: Language) -> Markup:
-    labels, groups = distribution["labels"], distribution["shares"]
+def distribution_chart(distribution: Distribution, description: str, _: Language) -> Markup:
+    labels, groups = distribution.labels, distribution.shares
     with canvas(1.3 + 0.23 * len(labels), description) as drawn:
         panels = drawn.figure.subplots(1, 2, sharex=True, sharey=True)
-        ordered = {} if distribution["kind"] != "category" else {"linestyle": ""}
+        ordered = {} if distribution.kind != "category" else {"linestyle": ""}
         titles = {"positive": _("Had the outcome"), "negative": _("Did not have it")}
         for axes, (outcome, title) in zip(panels, titles.items(), strict=True):
             lines = [

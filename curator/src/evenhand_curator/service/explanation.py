@@ -13,22 +13,61 @@ import numpy as np
 import pandas as pd
 import xgboost
 
-from evenhand_curator.auditing.figures import Figures
 from evenhand_curator.dataset.people import People
 from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.kinds import floats, kind_of, typed
-from evenhand_curator.release.delivery import Delivery, groups_of, tokens_of
+from evenhand_curator.release.delivery import Delivery, Sent, groups_of, tokens_of
+from evenhand_curator.release.figures import Method
 from evenhand_curator.release.linking import risk_score
 from evenhand_curator.service.pooling import Scored
+from evenhand_curator.settings import About
 from evenhand_curator.techniques.sanitiser import Sanitiser
-from evenhand_shared.records import Array
+from evenhand_shared.records import Array, Record
 from evenhand_vendor.encoding import Encoding
 
 _LEAST_SCORES, _MOST_SCORES = 50, 20_000
 _LEAST_FIDELITY = 0.7
 _MOST_VALUES_TRIED = 10
 _MOST_NAMED = 6
+
+Cell = bool | int | float | str | None
+
+
+class OtherValue(Record):
+    """One value that would have given the other decision."""
+
+    column: str
+    value: Cell
+    risk_score: int
+
+
+class WhatIf(Record):
+    fidelity: float | None = None
+    influences: dict[str, int] | None = None
+    changes: list[OtherValue] | None = None
+    group_matters: bool | None = None
+
+
+class RowExplained(WhatIf):
+    held: dict[str, Cell]
+    outcome: bool | None
+    use: str | None
+    sent: dict[str, Cell]
+    risk_score: int | None = None
+    flagged: bool | None = None
+
+
+class Explanation(RowExplained):
+    """What `explanation.json` holds."""
+
+    person: str
+    date: str
+    explained: Sent
+    deliveries: list[Sent]
+    outcome_column: str
+    method: Method
+    about: About
 
 
 @dataclass(frozen=True)
@@ -71,30 +110,29 @@ def explain_row(
     population: pd.DataFrame,
     sanitiser: Sanitiser,
     secret: Secret,
-) -> Figures:
+) -> RowExplained:
     """`scored` is everything that the vendor has scored under this release, and `population` its register."""
     person = people_of(delivery, pd.Index([source_row]), sanitiser, secret)
     sent = delivery.rows.loc[delivery.rows["source_row"] == source_row, "split"]
     outcome = delivery.people.loc[source_row].get("outcome")
-    result = {
-        "held": _values(delivery.register.loc[[source_row]]),
-        "outcome": None if outcome is None else bool(outcome),
-        "use": sent.iloc[0] if len(sent) else None,
-        "sent": _values(sanitiser.apply(person)) if len(sent) else {},
-        **dict.fromkeys(["risk_score", "flagged", "fidelity", "influences", "changes", "group_matters"]),
-    }
+    result = RowExplained(
+        held=_values(delivery.register.loc[[source_row]]),
+        outcome=None if outcome is None else bool(outcome),
+        use=sent.iloc[0] if len(sent) else None,
+        sent=_values(sanitiser.apply(person)) if len(sent) else {},
+    )
     own = next(
         (one.scores for one in scored if one.delivery.id == delivery.id and source_row in one.scores.index), None
     )
     if own is None:
         return result
     score, flagged = own.loc[source_row, "score"], bool(own.loc[source_row, "decision"])
-    result |= {"risk_score": int(risk_score(np.array(score))), "flagged": flagged}
+    result = result.model_copy(update={"risk_score": int(risk_score(np.array(score))), "flagged": flagged})
     imitation = Imitation.fit(scored, sanitiser, secret)
     if imitation is None or imitation.fidelity < _LEAST_FIDELITY:
         return result
     min_cell = delivery.settings.policy.min_cell
-    return result | _what_if(person, score, flagged, population, imitation, min_cell)
+    return result.model_copy(update=dict(_what_if(person, score, flagged, population, imitation, min_cell)))
 
 
 def people_of(delivery: Delivery, source_rows: pd.Index, sanitiser: Sanitiser, secret: Secret) -> People:
@@ -107,7 +145,7 @@ def people_of(delivery: Delivery, source_rows: pd.Index, sanitiser: Sanitiser, s
 
 def _what_if(
     person: People, score: float, flagged: bool, population: pd.DataFrame, imitation: Imitation, min_cell: int
-) -> Figures:
+) -> WhatIf:
     tried = {name: _common_values(population[name], min_cell) for name in person.features}
     owner = np.repeat(list(tried), [len(values) for values, _ in tried.values()])
     copies = person[np.zeros(len(owner), np.intp)]
@@ -122,21 +160,21 @@ def _what_if(
             if len(flips := np.flatnonzero((own >= imitation.threshold) != flagged)):
                 best = flips[_distances(values, person.features[name])[flips].argmin()]
                 changes.append(
-                    {
-                        "column": name,
-                        "value": _plain(values.iloc[best]),
-                        "risk_score": int(risk_score(own[best].clip(0, 1))),
-                    }
+                    OtherValue(
+                        column=name,
+                        value=_plain(values.iloc[best]),
+                        risk_score=int(risk_score(own[best].clip(0, 1))),
+                    )
                 )
     strongest = sorted((name for name in influences if influences[name]), key=lambda name: -abs(influences[name]))
     groups = np.arange(len(person.group_names))
     regrouped = score - baseline + imitation.score(replace(person[np.zeros_like(groups)], group=groups))
-    return {
-        "fidelity": round(imitation.fidelity, 2),
-        "influences": {name: influences[name] for name in strongest[:_MOST_NAMED]},
-        "changes": sorted(changes, key=lambda change: -abs(influences[change["column"]]))[:_MOST_NAMED],
-        "group_matters": bool(((regrouped >= imitation.threshold) != flagged).any()),
-    }
+    return WhatIf(
+        fidelity=round(imitation.fidelity, 2),
+        influences={name: influences[name] for name in strongest[:_MOST_NAMED]},
+        changes=sorted(changes, key=lambda change: -abs(influences[change.column]))[:_MOST_NAMED],
+        group_matters=bool(((regrouped >= imitation.threshold) != flagged).any()),
+    )
 
 
 def _common_values(column: pd.Series, min_cell: int) -> tuple[pd.Series, Array]:
@@ -169,9 +207,9 @@ def _distances(values: pd.Series, own: pd.Series) -> Array:
     )
 
 
-def _values(row: pd.DataFrame) -> dict[str, Any]:
+def _values(row: pd.DataFrame) -> dict[str, Cell]:
     return {name: _plain(column.iloc[0]) for name, column in row.items()}
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any) -> Cell:
     return None if pd.isna(value) else value.item() if isinstance(value, np.generic) else value

@@ -5,25 +5,58 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from pydantic import model_serializer
 
 from evenhand_curator.auditing.any_table import by_other_attributes
 from evenhand_curator.auditing.assessment import Assessment
-from evenhand_curator.auditing.figures import Figures, figures
-from evenhand_curator.auditing.result import Audit
+from evenhand_curator.auditing.figures import Counts, Ratio, judgement
+from evenhand_curator.auditing.result import AuditFigures, AuditResult, Origin
 from evenhand_curator.auditing.suppression import Mask, is_small, mask_for, publishable
 from evenhand_curator.auditing.tally import Cases, Tally
 from evenhand_curator.auditing.verdict import Bar
 from evenhand_curator.dataset.groups import Groups, require_two
-from evenhand_curator.language import Language
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import Release
 from evenhand_curator.release.verification import reference_among, with_attributes
 from evenhand_curator.service.pooling import TREATED, Pool
 from evenhand_shared.errors import BadInput
-from evenhand_shared.records import Array
+from evenhand_shared.records import Array, Record
 
 _MOST_PERIODS = 12
+
+
+class Period(Record):
+    start: str
+    to: str
+    ratios: dict[str, dict[str, Ratio]]
+
+    @model_serializer
+    def _under_its_json_names(self) -> dict[str, object]:
+        return {"from": self.start, "to": self.to, "ratios": self.ratios}
+
+
+class ErrorRates(Record):
+    fnr: float | None
+    fpr: float | None
+
+
+class Treated(Counts):
+    """The treated people's counts, and the error rates under the two extreme readings of them."""
+
+    as_recorded: ErrorRates | None = None
+    if_all_prevented: ErrorRates | None = None
+
+
+class MonitoringFigures(Record):
+    deliveries: int
+    waiting: int | None
+    trend: list[Period]
+    treated: dict[str, Treated] | None
+
+
+class MonitoredFigures(AuditFigures):
+    monitoring: MonitoringFigures
 
 
 @dataclass(frozen=True)
@@ -35,19 +68,20 @@ class Monitoring:
     dates: list[str]
     waiting: int
 
-    def figures(self, mask: Mask | None, shown: Figures, _: Language) -> Figures:
-        min_cell = self.untreated.bar.policy.min_cell if mask else 1
-        treated = self.treated and figures(self.treated, mask and mask_for([self.treated.tally], min_cell), _)["groups"]
-        return {
-            "monitoring": {
-                "deliveries": len(self.dates),
-                "waiting": publishable(self.waiting, min_cell),
-                "trend": self._trend(mask or Mask.nothing(len(shown["groups"])), min_cell),
-                "treated": treated and {name: _treated(shown["groups"][name], own) for name, own in treated.items()},
-            }
-        }
+    def added_to(self, shown: AuditFigures, mask: Mask | None) -> AuditFigures:
+        min_cell, treated = self.untreated.bar.policy.min_cell if mask else 1, None
+        if self.treated:
+            groups = judgement(self.treated, mask and mask_for([self.treated.tally], min_cell)).groups
+            treated = {name: _treated(shown.groups[name], own) for name, own in groups.items()}
+        monitoring = MonitoringFigures(
+            deliveries=len(self.dates),
+            waiting=publishable(self.waiting, min_cell),
+            trend=self._trend(mask or Mask.nothing(len(shown.groups)), min_cell),
+            treated=treated,
+        )
+        return MonitoredFigures(**dict(shown), monitoring=monitoring)
 
-    def _trend(self, mask: Mask, min_cell: int) -> list[Figures]:
+    def _trend(self, mask: Mask, min_cell: int) -> list[Period]:
         """Periods that share nobody, joined until none holds a small count."""
         whole, cases = self.untreated, self.untreated.cases
         groups = np.flatnonzero(mask.has_rates.all(axis=1) & whole.covered)
@@ -72,17 +106,17 @@ class Monitoring:
         reference, bar = int(np.searchsorted(groups, whole.reference)), Bar(whole.bar.policy)
         trend = []
         for first, after in pairwise([*starts, end]):
-            period = figures(Assessment(between(first, after), reference, bar))["groups"]
+            period = judgement(Assessment(between(first, after), reference, bar)).groups
             ratios = {
-                name: {rate: group["ratios"][rate] for rate in whole.judged_rates}
+                name: {rate: group.ratios[rate] for rate in whole.judged_rates}
                 for name, group in period.items()
                 if name != names[reference]
             }
-            trend.append({"from": self.dates[first], "to": self.dates[after - 1], "ratios": ratios})
+            trend.append(Period(start=self.dates[first], to=self.dates[after - 1], ratios=ratios))
         return trend
 
 
-def monitor(release: Release, pool: Pool, bar: Bar, also_by: list[str]) -> Audit:
+def monitor(release: Release, pool: Pool, bar: Bar, also_by: list[str]) -> AuditResult:
     """Treatment changes the outcome, so the untreated are judged. The verdict must also hold with everyone counted."""
     held, roles = Table(pool.register, "The scored batches"), release.settings.roles
     group = spelling.as_categories(pool.people["group"])
@@ -103,12 +137,12 @@ def monitor(release: Release, pool: Pool, bar: Bar, also_by: list[str]) -> Audit
     )
     held = Table(pool.register[~treated].reset_index(drop=True), held.source)
     roles = with_attributes(roles, held, also_by)
-    return Audit(
+    return AuditResult(
         untreated,
         roles,
         release.settings.about,
         other_attributes=by_other_attributes(untreated, held, roles),
-        context={"release": release.id, "technique": release.technique},
+        origin=Origin(release=release.id, technique=release.technique),
         supplement=monitoring,
     )
 
@@ -119,21 +153,21 @@ def pool_digest(pool: Pool) -> str:
     return f"{int(pd.util.hash_pandas_object(rows, index=False).to_numpy().sum()):016x}"
 
 
-def _treated(untreated: Figures, treated: Figures) -> Figures:
-    """The treated people's counts, and the error rates under the two extreme readings of them."""
-    counts = {cell: treated[cell] for cell in ("n", "tp", "fn", "fp", "tn")}
-    cells = [[group[cell] for cell in ("tp", "fn", "fp", "tn")] for group in (untreated, treated)]
-    if None in cells[0] + cells[1]:
-        return counts | dict.fromkeys(["as_recorded", "if_all_prevented"])
-    tp, fn, fp, tn = np.sum(cells, axis=0).tolist()
-    spared_flagged, spared_cleared = cells[1][2:]
-    return counts | {
-        "as_recorded": _error_rates(tp, fn, fp, tn),
-        "if_all_prevented": _error_rates(
+def _treated(untreated: Counts, treated: Counts) -> Treated:
+    counts = {cell: getattr(treated, cell) for cell in Counts.model_fields}
+    cells = np.array([[group.tp, group.fn, group.fp, group.tn] for group in (untreated, treated)], float)
+    if np.isnan(cells).any():
+        return Treated(**counts)
+    tp, fn, fp, tn = cells.sum(axis=0)
+    spared_flagged, spared_cleared = cells[1, 2:]
+    return Treated(
+        **counts,
+        as_recorded=_error_rates(tp, fn, fp, tn),
+        if_all_prevented=_error_rates(
             tp + spared_flagged, fn + spared_cleared, fp - spared_flagged, tn - spared_cleared
         ),
-    }
+    )
 
 
-def _error_rates(tp: int, fn: int, fp: int, tn: int) -> Figures:
-    return {"fnr": fn / (tp + fn) if tp + fn else None, "fpr": fp / (fp + tn) if fp + tn else None}
+def _error_rates(tp: float, fn: float, fp: float, tn: float) -> ErrorRates:
+    return ErrorRates(fnr=fn / (tp + fn) if tp + fn else None, fpr=fp / (fp + tn) if fp + tn else None)

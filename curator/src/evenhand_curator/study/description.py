@@ -5,15 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.auditing.figures import Figures
 from evenhand_curator.certificate.certificate import REFERENCE_MODELS
 from evenhand_curator.certificate.proxies import proxies
 from evenhand_curator.certificate.view import Sides
 from evenhand_curator.dataset.people import People
-from evenhand_curator.language import Language
 from evenhand_curator.reading.kinds import floats, kind_of
 from evenhand_curator.study.distributions import Parts, common_items, correlations, distribution, is_yes_no
 from evenhand_curator.study.drivers import Drivers
+from evenhand_curator.study.figures import Description, GroupSize
 from evenhand_curator.study.plan import BASELINE, dealt
 from evenhand_curator.study.regression import decomposition, nested_regressions
 from evenhand_curator.study.reportable import Reportable
@@ -26,7 +25,7 @@ _ROWS, _VALUES = 200_000, 10_000_000
 _MOST_GROUPS, _MOST_DISTRIBUTIONS, _MOST_NUMBERS, _MOST_ITEMS = 4, 6, 4, 10
 
 
-def description(people: People, outcome: Array, reference: str | None, setup: Setup, _: Language) -> Figures:
+def description(people: People, outcome: Array, reference: str | None, setup: Setup) -> Description:
     with step("Describing the data"):
         sample = people.sample("description", min(_ROWS, _VALUES // people.features.shape[1]))
         is_sample = len(sample) < len(people)
@@ -46,28 +45,27 @@ def description(people: People, outcome: Array, reference: str | None, setup: Se
         targets = {"outcome": outcome.astype(float), "score": drivers[REFERENCE_MODELS[0]].score}
         others = [group for group in range(len(groups.names)) if group != shown.reference]
         training, judged = Sides.split(people, outcome, half).views(baseline)
-        result = {
-            "is_sample": is_sample,
-            "reference": groups.names[shown.reference],
-            "groups": {
-                name: {"rows": int(rows.sum()), "outcome_share": float(outcome[rows].mean())}
+        return Description(
+            is_sample=is_sample,
+            reference=groups.names[shown.reference],
+            groups={
+                name: GroupSize(rows=int(rows.sum()), outcome_share=float(outcome[rows].mean()))
                 for name, rows in zip(groups.names, groups.codes == np.arange(len(groups.names))[:, None], strict=True)
             },
-            "left_out": shown.left_out,
-            "distributions": {name: found for name in spread if (found := distribution(features[name], parts))},
-            "items": common_items(features, parts, _MOST_ITEMS),
-            "correlations": correlations(numbers, parts),
-            "proxies": proxies(training.without(baseline.protected), judged.without(baseline.protected), setup),
-            "regressions": nested_regressions(numbers, groups, shown.reference, outcome, people.person),
-            "decomposition": {
+            left_out=shown.left_out,
+            distributions={name: found for name in spread if (found := distribution(features[name], parts))},
+            items=common_items(features, parts, _MOST_ITEMS),
+            correlations=correlations(numbers, parts),
+            proxies=proxies(training.without(baseline.protected), judged.without(baseline.protected), setup),
+            regressions=nested_regressions(numbers, groups, shown.reference, outcome, people.person),
+            decomposition={
                 groups.names[group]: decomposition(
                     features, groups.codes == group, groups.codes == shown.reference, targets
                 )
                 for group in others
             },
-            "shap": {model: own.figures(shown, others) for model, own in drivers.items()},
-        }
-    return {"findings": _findings(result, _)} | result
+            shap={model: own.figures(shown, others) for model, own in drivers.items()},
+        )
 
 
 def _largest_groups(shown: Reportable) -> Reportable:
@@ -93,20 +91,3 @@ def _safe_numbers(features: pd.DataFrame, ranked: list[str], parts: Parts) -> li
         if len(names) < _MOST_NUMBERS and (unusual.mean() > 0.5 or parts.is_safe(unusual)):
             names.append(name)
     return names
-
-
-def _findings(result: Figures, _: Language) -> list[str]:
-    shares = [
-        _("{share:.1%} of {group}", share=own["outcome_share"], group=name) for name, own in result["groups"].items()
-    ]
-    drivers = list(result["shap"][REFERENCE_MODELS[0]]["importance"])[:3]
-    findings = [
-        _("The outcome occurs in {shares}.", shares=shares),
-        _("The columns that drive a model's score most are {columns}.", columns=drivers),
-        _("The columns that give the group away most are {columns}.", columns=list(result["proxies"])[:3])
-        if result["proxies"]
-        else _("No single column clearly gives the group away."),
-    ]
-    if result["left_out"]:
-        findings.append(_("Too small to be described: {groups}.", groups=result["left_out"]))
-    return findings

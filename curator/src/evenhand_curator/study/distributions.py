@@ -6,16 +6,33 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.auditing.figures import Figures, number
+from evenhand_curator.auditing.figures import number
 from evenhand_curator.auditing.suppression import is_small
 from evenhand_curator.dataset.people import headcount
 from evenhand_curator.reading.kinds import floats, kind_of
 from evenhand_curator.techniques.pooling import POOL
-from evenhand_shared.records import Array
+from evenhand_shared.manifest import Kind
+from evenhand_shared.records import Array, Record
 
 OUTCOMES = ("negative", "positive")
 _BINS = 12
 _MOST_LEVELS = 8
+
+Shares = dict[str, dict[str, list[float]]]
+"""By group and outcome."""
+
+
+class Distribution(Record):
+    kind: Kind
+    labels: list[str]
+    shares: Shares
+
+
+class Correlations(Record):
+    with_outcome: dict[str, dict[str, float | None]]
+    """By column and group."""
+    pairs: dict[str, dict[str, dict[str, float | None]]]
+    """By pair of columns, group and outcome."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +49,7 @@ class Parts:
         size = (int(codes.max()) + 1) * 2 * len(self.groups)
         return not is_small(headcount(codes * 2 * len(self.groups) + self.part, self.person, size), self.min_cell).any()
 
-    def shares(self, codes: Array, size: int) -> Figures:
+    def shares(self, codes: Array, size: int) -> Shares:
         counts = np.bincount(self.part * size + codes, minlength=2 * len(self.groups) * size).reshape(-1, 2, size)
         shares = (counts / counts.sum(axis=2, keepdims=True).clip(1)).round(4).tolist()
         return {group: dict(zip(OUTCOMES, own, strict=True)) for group, own in zip(self.groups, shares, strict=True)}
@@ -42,10 +59,10 @@ def is_yes_no(column: pd.Series) -> bool:
     return kind_of(column) != "category" and bool(column.dropna().isin([0, 1]).all())
 
 
-def common_items(features: pd.DataFrame, parts: Parts, most: int) -> dict[str, Figures]:
+def common_items(features: pd.DataFrame, parts: Parts, most: int) -> dict[str, dict[str, dict[str, float]]]:
     """The yes/no columns that most people have, with the share who do."""
     has = {name: (floats(column) == 1).astype(np.intp) for name, column in features.items() if is_yes_no(column)}
-    items: dict[str, Figures] = {}
+    items: dict[str, dict[str, dict[str, float]]] = {}
     for name in sorted(has, key=lambda name: -has[name].sum()):
         if len(items) < most and parts.is_safe(has[name]):
             shares = parts.shares(has[name], 2)
@@ -53,15 +70,15 @@ def common_items(features: pd.DataFrame, parts: Parts, most: int) -> dict[str, F
     return items
 
 
-def distribution(column: pd.Series, parts: Parts) -> Figures | None:
+def distribution(column: pd.Series, parts: Parts) -> Distribution | None:
     """Shares by range or by level. None where not even two can be told apart safely."""
     labels, codes = _levels(column, parts) if kind_of(column) == "category" else _ranges(column, parts)
     if len(labels) < 2:
         return None
-    return {"kind": kind_of(column), "labels": labels, "shares": parts.shares(codes, len(labels))}
+    return Distribution(kind=kind_of(column), labels=labels, shares=parts.shares(codes, len(labels)))
 
 
-def correlations(numbers: pd.DataFrame, parts: Parts) -> Figures:
+def correlations(numbers: pd.DataFrame, parts: Parts) -> Correlations:
     """Each column with the outcome, by group; and each pair of columns, by group and outcome."""
     values = {name: floats(column) for name, column in numbers.items()}
     outcome, group = (parts.part % 2).astype(float), parts.part // 2
@@ -73,11 +90,11 @@ def correlations(numbers: pd.DataFrame, parts: Parts) -> Figures:
         return number(round(np.corrcoef(one[known], other[known])[0, 1], 2))
 
     places = list(enumerate(parts.groups))
-    return {
-        "with_outcome": {
+    return Correlations(
+        with_outcome={
             name: {own: correlation(one, outcome, group == g) for g, own in places} for name, one in values.items()
         },
-        "pairs": {
+        pairs={
             f"{one} ~ {other}": {
                 own: {
                     side: correlation(values[one], values[other], parts.part == 2 * g + y)
@@ -87,7 +104,7 @@ def correlations(numbers: pd.DataFrame, parts: Parts) -> Figures:
             }
             for one, other in combinations(values, 2)
         },
-    }
+    )
 
 
 def _levels(column: pd.Series, parts: Parts) -> tuple[list[str], Array]:

@@ -7,11 +7,16 @@ import numpy as np
 import pandas as pd
 
 import evenhand_vendor
-from evenhand_curator.auditing.figures import Figures
 from evenhand_curator.study.reportable import Reportable
-from evenhand_shared.records import Array
+from evenhand_shared.records import Array, Record
 
 _EXPLAINED_ROWS = 3_000
+
+
+class Shap(Record):
+    importance: dict[str, float]
+    gap: dict[str, dict[str, float]]
+    """By group and column."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Drivers:
     def importance(self) -> pd.Series:
         return self.contributions.abs().mean().sort_values(ascending=False, kind="stable")
 
-    def figures(self, shown: Reportable, groups: list[int]) -> Figures:
+    def figures(self, shown: Reportable, groups: list[int]) -> Shap:
         """A group's `gap` sums to the difference between its mean log-odds and the reference's."""
         group = shown.groups.codes[self.contributions.index]
         base = self.contributions[group == shown.reference].mean()
@@ -47,7 +52,7 @@ class Drivers:
             for one in groups
             if one != shown.reference and (group == one).any()
         }
-        return {"importance": _rounded(self.importance), "gap": {name: _rounded(gap) for name, gap in gaps.items()}}
+        return Shap(importance=_rounded(self.importance), gap={name: _rounded(gap) for name, gap in gaps.items()})
 
 
 def _rounded(values: pd.Series) -> dict[str, float]:

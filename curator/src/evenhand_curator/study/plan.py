@@ -4,16 +4,17 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, computed_field, field_validator, model_validator
 
 from evenhand_curator.catalogue import TECHNIQUES
 from evenhand_curator.dataset.people import People
 from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.settings import Options
 from evenhand_curator.techniques.base import Setup
 from evenhand_curator.techniques.di import DiSettings
 from evenhand_curator.techniques.lfr import LfrSettings
 from evenhand_shared.errors import BadInput, quoted
-from evenhand_shared.records import Array, Record
+from evenhand_shared.records import Array
 from evenhand_vendor.catalogue import DEFAULT_MODEL, MODELS, Preset
 
 BASELINE = "none"
@@ -38,7 +39,7 @@ class Task:
         return "-".join([f"{self.technique}{level}", str(self.repeat), str(self.fold), *self.models])
 
 
-class Plan(Record):
+class Plan(Options):
     techniques: list[str] = Field(list(TECHNIQUES), min_length=1)
     models: list[str] = Field(list(MODELS), min_length=1)
     folds: int = Field(5, ge=2, le=20)
@@ -54,6 +55,12 @@ class Plan(Record):
             raise ValueError(f"{quoted(unknown)} is not among {', '.join(known)}")
         return [name for name in known if name in names]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_presets_techniques(cls, keys: dict[str, object]) -> dict[str, object]:
+        return {"techniques": AIR_TECHNIQUES} | keys if keys.get("preset") == "air" else keys
+
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def main_model(self) -> str:
         """The one that stands for all where only one is shown."""

@@ -4,12 +4,32 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
-from evenhand_curator.auditing.figures import Figures, number
+from evenhand_curator.auditing.figures import number
 from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.reading.kinds import floats, kind_of
-from evenhand_shared.records import Array
+from evenhand_shared.records import Array, Record
 
 _MOST_LEVELS = 8
+
+
+class Term(Record):
+    term: str
+    coefficient: float
+    error: float
+    p: float | None
+
+
+class Regression(Record):
+    adds: str
+    p_of_added: float | None
+    terms: list[Term]
+
+
+class Gap(Record):
+    gap: float
+    explained: float
+    unexplained: float
+    columns: dict[str, float]
 
 
 def least_squares(design: Array, target: Array, person: Array) -> tuple[Array, Array]:
@@ -25,7 +45,7 @@ def least_squares(design: Array, target: Array, person: Array) -> tuple[Array, A
 
 def nested_regressions(
     numbers: pd.DataFrame, groups: Groups, reference: int, outcome: Array, person: Array
-) -> list[Figures]:
+) -> list[Regression]:
     """The outcome on the group; then also on the standardised `numbers`; then also on their products."""
     members = [
         (name, (groups.codes == place).astype(float)) for place, name in enumerate(groups.names) if place != reference
@@ -42,19 +62,19 @@ def nested_regressions(
         errors, new = np.sqrt(np.diag(covariance).clip(1e-300)), slice(-len(added), None)
         wald = coefficients[new] @ np.linalg.pinv(covariance[new, new]) @ coefficients[new]
         estimates = [
-            {
-                "term": name,
-                "coefficient": float(value),
-                "error": float(error),
-                "p": number(2 * ndtr(-abs(value) / error)),
-            }
+            Term(
+                term=name,
+                coefficient=float(value),
+                error=float(error),
+                p=number(2 * ndtr(-abs(value) / error)),
+            )
             for (name, _), value, error in zip(terms, coefficients, errors, strict=True)
         ]
-        models.append({"adds": step, "p_of_added": number(chdtrc(len(added), wald)), "terms": estimates})
+        models.append(Regression(adds=step, p_of_added=number(chdtrc(len(added), wald)), terms=estimates))
     return models
 
 
-def decomposition(features: pd.DataFrame, member: Array, reference: Array, targets: dict[str, Array]) -> Figures:
+def decomposition(features: pd.DataFrame, member: Array, reference: Array, targets: dict[str, Array]) -> dict[str, Gap]:
     """Each target's gap: what the columns explain at the reference group's slopes, and the rest."""
     blocks = {name: _terms(column) for name, column in features.items()}
     design, stacked = np.hstack(list(blocks.values())), np.column_stack(list(targets.values()))
@@ -66,14 +86,14 @@ def decomposition(features: pd.DataFrame, member: Array, reference: Array, targe
     predicted = stacked[reference].mean(axis=0) + (design[member] - design[reference].mean(axis=0)) @ slopes
     unexplained = (stacked[member] - predicted).mean(axis=0)
     return {
-        name: {
-            "gap": float(target[member].mean() - target[reference].mean()),
-            "explained": float(by_column[:, place].sum()),
-            "unexplained": float(unexplained[place]),
-            "columns": dict(
+        name: Gap(
+            gap=float(target[member].mean() - target[reference].mean()),
+            explained=float(by_column[:, place].sum()),
+            unexplained=float(unexplained[place]),
+            columns=dict(
                 sorted(zip(blocks, by_column[:, place].tolist(), strict=True), key=lambda item: -abs(item[1]))
             ),
-        }
+        )
         for place, (name, target) in enumerate(targets.items())
     }
 

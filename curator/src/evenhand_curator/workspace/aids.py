@@ -1,10 +1,10 @@
 """`features` in a folder: the AIR features from raw files, under the scheme that the folder already has."""
 
 from pathlib import Path
-from typing import Any
 
 from evenhand_curator.air.features import AidScheme
 from evenhand_curator.air.raw import RawColumns, air_features
+from evenhand_curator.choices import DateOrder
 from evenhand_curator.reading.reader import read_table
 from evenhand_curator.report.spreadsheet import spreadsheet
 from evenhand_curator.settings_file import read_settings_if_any
@@ -12,15 +12,34 @@ from evenhand_curator.workspace.folder import Written
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import read_bytes, write_file
 from evenhand_shared.progress import step
+from evenhand_shared.records import Record
 
 _SCHEME_FILE, _FEATURES_FILE = "aids.json", "features.csv"
 
 
+class FeaturesMade(Record):
+    rows: int
+    aids: int
+    clusters: int
+    reused: bool
+
+
 def features(
-    folder: Path | str, loans: Path | str, screenings: Path | str, *, out: Path | str | None = None, **names: Any
-) -> Written:
-    """`names` are the fields of `RawColumns`."""
-    columns, kept, path = RawColumns(**names), Path(folder, _SCHEME_FILE), Path(out or folder, _FEATURES_FILE)
+    folder: Path | str,
+    loans: Path | str,
+    screenings: Path | str,
+    *,
+    person: str = RawColumns.person,
+    code: str = RawColumns.code,
+    lent: str = RawColumns.lent,
+    returned: str = RawColumns.returned,
+    date: str = RawColumns.date,
+    name: str | None = None,
+    dates: DateOrder | None = None,
+    out: Path | str | None = None,
+) -> Written[FeaturesMade]:
+    columns = RawColumns(person, code, lent, returned, date, name, dates)
+    kept, path = Path(folder, _SCHEME_FILE), Path(out or folder, _FEATURES_FILE)
     if (settings := read_settings_if_any(folder)) and Path(folder, settings.source.path).resolve() == path.resolve():
         raise BadInput(f"{path} is this folder's register, and would be overwritten. Write elsewhere with --out.")
     earlier = AidScheme.from_json(read_bytes(kept), str(kept)) if kept.exists() else None
@@ -33,10 +52,10 @@ def features(
         write_file(path, spreadsheet(register, ".csv"), private=True)
     if earlier is None:
         write_file(kept, scheme.to_json())
-    report = {
-        "rows": len(register),
-        "aids": len(scheme.aids),
-        "clusters": len(scheme.modes),
-        "reused": earlier is not None,
-    }
+    report = FeaturesMade(
+        rows=len(register),
+        aids=len(scheme.aids),
+        clusters=len(scheme.modes),
+        reused=earlier is not None,
+    )
     return Written(report, [path] if earlier else [path, kept])

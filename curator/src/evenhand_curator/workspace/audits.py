@@ -6,12 +6,13 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from evenhand_curator.auditing.result import Audit
+from evenhand_curator.api.audits import Audit
+from evenhand_curator.auditing.result import AuditResult
 from evenhand_curator.choices import LanguageCode
 from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.release.verification import audit_of
-from evenhand_curator.report.files import AUDIT_ENVELOPE, audit_files
+from evenhand_curator.report.files import report_files
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import history
 from evenhand_curator.vault.shelf import Stored, stored_for
@@ -20,6 +21,7 @@ from evenhand_shared.envelope import seal
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import write_files
 from evenhand_shared.progress import step
+from evenhand_shared.provenance import ENVELOPE_SUFFIX
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def verify(
 
 def sign_and_write(
     stored: Stored,
-    audit: Audit,
+    result: AuditResult,
     event: str,
     details: dict[str, Any],
     out: Path,
@@ -72,9 +74,10 @@ def sign_and_write(
     settings = read_settings_if_any(vault.path.parent) or stored.record.settings
     language = language or settings.release.language
     facts = {"release": stored.release, "date": date.today().isoformat(), "ledger": vault.ledger.head}
-    audit = replace(audit, about=settings.about, context=audit.context | facts | {"signer": vault.ledger.signer})
-    files = audit_files(audit, language)
-    files[AUDIT_ENVELOPE] = seal(files, facts | details | {"verdict": audit.verdict}, vault.signing_key)
+    origin = result.origin.model_copy(update=facts | {"signer": vault.ledger.signer})
+    audit = Audit.of(replace(result, about=settings.about, origin=origin))
+    files = report_files("audit", audit.for_publishing(language), language)
+    files[f"audit{ENVELOPE_SUFFIX}"] = seal(files, facts | details | {"verdict": audit.verdict}, vault.signing_key)
     stored.keep_audit(files)
     vault.record(event, release=stored.release, verdict=audit.verdict, **details)
     return Audited(audit, language, write_files(out, files))

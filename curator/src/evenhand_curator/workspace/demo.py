@@ -9,6 +9,7 @@ from evenhand_curator.air.synthetic import synthetic_register
 from evenhand_curator.choices import LanguageCode
 from evenhand_curator.language import Language
 from evenhand_curator.proposing.proposal import propose_settings
+from evenhand_curator.release.figures import ReleaseFigures
 from evenhand_curator.report.spreadsheet import spreadsheet
 from evenhand_curator.settings import About, Source
 from evenhand_curator.settings_file import read_settings
@@ -34,7 +35,7 @@ _OUTPUTS = [
 
 @dataclass(frozen=True)
 class Round:
-    release: Written
+    release: Written[ReleaseFigures]
     audited: Audited
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -21,11 +21,14 @@ from evenhand_curator.vault.vault import Vault
 from evenhand_shared.errors import BadInput
 from evenhand_shared.limits import PREDICTION_LIMITS
 from evenhand_shared.progress import notice
+from evenhand_shared.records import Record
+
+Report = TypeVar("Report", bound=Record)
 
 
 @dataclass(frozen=True)
-class Written:
-    report: dict[str, Any]
+class Written(Generic[Report]):
+    report: Report
     files: list[Path]
 
 

@@ -1,10 +1,10 @@
 """A citizen's requests: to be told about their data and score, and to be forgotten."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from evenhand_curator.dataset.register import person_marks, person_tokens
 from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.language import Language
 from evenhand_curator.reading import spelling
+from evenhand_curator.release.delivery import Sent
 from evenhand_curator.release.split import Split
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import history
@@ -21,25 +22,23 @@ from evenhand_curator.vault.erasure import erase_rows, erase_unfinished_studies
 from evenhand_curator.vault.shelf import Stored, everything_stored
 from evenhand_curator.vault.sides import add_forgotten, load_forgotten, load_split, save_split
 from evenhand_curator.vault.vault import Vault
-from evenhand_curator.workspace.folder import read_source, working_in
+from evenhand_curator.workspace.folder import Written, read_source, working_in
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.files import write_files
 from evenhand_shared.progress import notice
-from evenhand_shared.records import json_bytes
 
-
-@dataclass(frozen=True)
-class Explained:
-    explanation: dict[str, Any]
-    files: list[Path]
+if TYPE_CHECKING:
+    from evenhand_curator.service.explanation import Explanation
 
 
 def explain(
     folder: Path | str, person: str, *, out: Path | str | None = None, language: LanguageCode | None = None
-) -> Explained:
+) -> "Written[Explanation]":
     """Explain the person's latest score, or their latest row if they have no score, and list the others."""
-    from evenhand_curator.report.pages import page
-    from evenhand_curator.service.explanation import explain_row
+    from evenhand_curator.auditing.suppression import publish
+    from evenhand_curator.release.figures import Method
+    from evenhand_curator.report.files import report_files
+    from evenhand_curator.service.explanation import Explanation, explain_row
     from evenhand_curator.workspace.monitoring import scored_among
 
     with working_in(folder) as vault:
@@ -56,22 +55,21 @@ def explain(
         )
         settings = read_settings_if_any(folder) or stored.record.settings
         _ = Language(language or settings.release.language)
-        explanation = {
-            "person": person,
-            "date": date.today().isoformat(),
-            "explained": _described(stored),
-            "deliveries": [_described(one) for one in found],
-            "outcome_column": stored.record.settings.roles.outcome,
-            "method": {"summary": _(sanitiser.technique.describe()), **vars(sanitiser.traits)},
-            "about": settings.about.model_dump(),
-            **row,
-        }
-        html = page("explanation.html", _.code, explanation=explanation)
-        files = {"explanation.html": html.encode(), "explanation.json": json_bytes(explanation)}
-        return Explained(explanation, write_files(Path(out or folder), files, private=True))
+        explanation = Explanation(
+            **dict(row),
+            person=person,
+            date=date.today().isoformat(),
+            explained=_described(stored),
+            deliveries=[_described(one) for one in found],
+            outcome_column=stored.record.settings.roles.outcome,
+            method=Method.of(sanitiser, summary=_(sanitiser.technique.describe())),
+            about=settings.about,
+        )
+        files = report_files("explanation", publish(explanation), _.code)
+        return Written(explanation, write_files(Path(out or folder), files, private=True))
 
 
-def forget(folder: Path | str, person: str) -> list[dict[str, Any]]:
+def forget(folder: Path | str, person: str) -> list[Sent]:
     """Erase the person from the vault, and return the files that the vendor must be told to delete."""
     with working_in(folder) as vault:
         mark, split = _mark(vault, person), load_split(vault)
@@ -93,7 +91,7 @@ def forget(folder: Path | str, person: str) -> list[dict[str, Any]]:
         return [_described(stored) for stored in found]
 
 
-def expired(folder: Path | str) -> list[dict[str, Any]]:
+def expired(folder: Path | str) -> list[Sent]:
     """Erase what has expired, and return every expired file that the vendor must be told to delete."""
     with working_in(folder) as vault:
         gone = history.expired(vault.ledger)
@@ -147,10 +145,10 @@ def _not_found(vault: Vault, person: str) -> BadInput:
     return BadInput(f"{quoted([person])} is in no release or batch here. Check the spelling.")
 
 
-def _described(stored: Stored) -> dict[str, Any]:
-    return {
-        "kind": "batch" if stored.batch else "bundle",
-        "id": stored.id,
-        "release": stored.release,
-        "date": stored.date,
-    }
+def _described(stored: Stored) -> Sent:
+    return Sent(
+        kind="batch" if stored.batch else "bundle",
+        id=stored.id,
+        release=stored.release,
+        date=stored.date,
+    )

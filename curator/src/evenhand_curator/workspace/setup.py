@@ -1,11 +1,10 @@
 """`init`: write the settings and make the keys, without ever destroying either."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from evenhand_curator.choices import DecimalMark
 from evenhand_curator.passphrases import PASSPHRASE, ask_passphrase
@@ -31,21 +30,32 @@ def init(
     folder: Path | str,
     data: Path | str,
     *,
+    outcome: str,
+    positive: object,
+    protected: str | Sequence[str],
+    negative: object = None,
+    reference: object = None,
+    person: str | None = None,
+    also_by: str | Sequence[str] | None = None,
+    bands: Mapping[str, Sequence[float]] | None = None,
     exclude: Sequence[str] = (),
     categorical: Sequence[str] = (),
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     passphrase: bool = False,
     replace: bool = False,
-    **roles: Any,
 ) -> SetUp:
     """With `replace`, different earlier settings are moved to a numbered .bak file; without it they are an error."""
     folder, source = (
         Path(folder),
         Source(path=_as_seen_from(Path(folder), Path(data)), decimal=decimal, sheet=sheet),
     )
-    table = read_source(Path(data), Roles.checked(roles, "The options").columns, source)
-    settings = propose_settings(table, exclude=exclude, categorical=categorical, **roles)
+    roles = Roles.given(
+        outcome=outcome, positive=positive, protected=protected, negative=negative,
+        reference=reference, person=person, also_by=also_by, bands=bands,
+    )  # fmt: skip
+    table = read_source(Path(data), roles.columns, source)
+    settings = propose_settings(table, exclude=exclude, categorical=categorical, **dict(roles))
     signer, files = set_up(
         folder, settings.model_copy(update={"source": source}), passphrase=passphrase, replace=replace
     )

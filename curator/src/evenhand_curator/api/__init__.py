@@ -1,0 +1,1 @@
+"""The functions for notebooks and scripts: computation joined to its reports, with nothing stored or signed."""

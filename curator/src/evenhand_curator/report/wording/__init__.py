@@ -1,0 +1,1 @@
+"""Figures in plain sentences. They are made from the figures alone, so they can leak nothing more."""

@@ -1,0 +1,103 @@
+"""What a study and a description come to."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from evenhand_curator.certificate.certificate import REFERENCE_MODELS
+from evenhand_curator.language import Language, translatable
+from evenhand_curator.report.wording.change import change_findings
+from evenhand_curator.report.wording.verdict import worded
+from evenhand_curator.study.figures import Description, ModelResult, StudyFigures, TechniqueResult
+from evenhand_curator.study.recommendation import unequal_models
+
+Described = TypeVar("Described", bound=Description)
+
+_REASONS = {
+    "cheapest": translatable("Of the techniques that hid the group and were not found unfair, it cost least."),
+    "simplest": translatable(
+        "It hid the group, was not found unfair, cost nearly the least, and is the easiest to explain."
+    ),
+    "too small": translatable(
+        "There are too few people to prove that any technique hides the group; this one does by construction."
+    ),
+    "nothing passes": translatable("Try optimized, which hides the group by construction, and read its certificate."),
+}
+
+
+def worded_study(study: StudyFigures, _: Language) -> StudyFigures:
+    first, advice = next(iter(study.results.values())), study.recommendation
+    results = {
+        technique: result.model_copy(
+            update={"models": {name: _worded_model(one, first.models[name], _) for name, one in result.models.items()}}
+        )
+        for technique, result in study.results.items()
+    }
+    study = study.model_copy(
+        update={
+            "results": results,
+            "recommendation": advice.model_copy(update={"reason": _(_REASONS[advice.ground])}),
+            "description": worded_description(study.description, _),
+        }
+    )
+    return study.model_copy(update={"findings": list(_study_findings(study, _))})
+
+
+def worded_description(described: Described, _: Language) -> Described:
+    return described.model_copy(update={"findings": _description_findings(described, _)})
+
+
+def _worded_model(result: ModelResult, before: ModelResult, _: Language) -> ModelResult:
+    moved = result.change and result.change.model_copy(update={"findings": change_findings(before, result, _)})
+    return worded(result, _).model_copy(update={"change": moved})
+
+
+def _study_findings(study: StudyFigures, _: Language) -> Iterator[str]:
+    results, technique, model = study.results, study.recommendation.technique, study.recommendation.model
+    first = next(iter(results))
+    if technique:
+        yield _("Use {technique}; it did best with the model {model}.", technique=technique, model=model)
+    else:
+        yield _("No technique in this study both hides the group and keeps a model fair.")
+    yield study.recommendation.reason
+    yield _bias_sentence(first, results[first], unequal_models(results), _)
+    if technique and model and technique != first:
+        before, after = results[first].models[model], results[technique].models[model]
+        if before.auc and after.auc:
+            yield _(
+                "The model's AUC, where 0.5 is guessing and 1 is perfect, goes from {before:.3f} to {after:.3f}.",
+                before=before.auc,
+                after=after.auc,
+            )
+        yield from [after.findings[0], *(after.change.findings if after.change else [])]
+    if study.left_out:
+        yield _("Too small to be described: {groups}.", groups=study.left_out)
+
+
+def _bias_sentence(technique: str, result: TechniqueResult, unequal: list[str], _: Language) -> str:
+    if unequal:
+        return _(
+            "With the technique {technique}, these models treat the groups unequally: {models}.",
+            technique=technique,
+            models=unequal,
+        )
+    if all(cell.verdict == "pass" for cell in result.models.values()):
+        return _("With the technique {technique}, every model treats the groups alike.", technique=technique)
+    return _(
+        "With the technique {technique}, no model was shown to be biased, but it cannot be ruled out.",
+        technique=technique,
+    )
+
+
+def _description_findings(result: Description, _: Language) -> list[str]:
+    shares = [_("{share:.1%} of {group}", share=own.outcome_share, group=name) for name, own in result.groups.items()]
+    drivers = list(result.shap[REFERENCE_MODELS[0]].importance)[:3]
+    findings = [
+        _("The outcome occurs in {shares}.", shares=shares),
+        _("The columns that drive a model's score most are {columns}.", columns=drivers),
+        _("The columns that give the group away most are {columns}.", columns=list(result.proxies)[:3])
+        if result.proxies
+        else _("No single column clearly gives the group away."),
+    ]
+    if result.left_out:
+        findings.append(_("Too small to be described: {groups}.", groups=result.left_out))
+    return findings
