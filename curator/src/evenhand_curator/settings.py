@@ -1,6 +1,7 @@
 """Column roles, policy and technique settings: what `curator.toml` holds."""
 
 from collections import Counter
+from contextlib import suppress
 from datetime import date
 from itertools import pairwise
 from typing import Annotated, Any, Self
@@ -23,6 +24,15 @@ def _as_list(value: Any) -> Any:
     return [] if value is None else value if isinstance(value, list | tuple) else [value]
 
 
+def _as_share(value: object) -> float:
+    text = str(value).strip().replace(",", ".")
+    with suppress(ValueError):
+        if 0 < (share := round(float(text[:-1]) / 100, 12) if text.endswith("%") else float(text)) < 1:
+            return share
+    raise ValueError(f"{quoted([value])} must be a share between 0 and 1, such as 10% or 0.1")
+
+
+Share = Annotated[float, BeforeValidator(_as_share)]
 Value = Annotated[str, BeforeValidator(_as_text)]
 """A cell's value or a column's name. People write 1 as readily as "1"."""
 Values = Annotated[list[Value], BeforeValidator(_as_list)]
@@ -87,6 +97,23 @@ class Policy(Options):
     miss_cost: float = Field(3.0, gt=0, description="How many false alarms one missed person is worth.")
     group_at_scoring: bool = Field(True, description="false: a person's group may not affect their score.")
     chance_at_scoring: bool = Field(True, description="false: equal data must give an equal score.")
+    own_rows: bool = Field(False, description="true: the vendor must get a row of its own for each person.")
+    capacity: Share | None = Field(
+        None, description='The share that can be helped, such as "10%". That share is flagged, from the top.'
+    )
+    horizon_days: int | None = Field(
+        None, ge=1, le=36_500, description="The outcome is an event within this many days after the screening."
+    )
+    treatment_effect: list[float] = Field(
+        [0.0, 0.5], description="The least and the greatest share of outcomes that treatment may prevent."
+    )
+
+    @field_validator("treatment_effect")
+    @classmethod
+    def _is_a_range(cls, ends: list[float]) -> list[float]:
+        if len(ends) != 2 or not 0 <= ends[0] <= ends[1] < 1:
+            raise ValueError("it must be two rising shares from 0 to under 1, such as [0, 0.5]")
+        return ends
 
 
 class ReleaseSettings(Record):

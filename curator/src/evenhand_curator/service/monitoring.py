@@ -51,6 +51,7 @@ class Treated(Counts):
 class MonitoringFigures(Record):
     deliveries: int
     waiting: int | None
+    unmatched: int | None
     trend: list[Period]
     treated: dict[str, Treated] | None
 
@@ -67,6 +68,7 @@ class Monitoring:
     """For each untreated row, a place in `dates`."""
     dates: list[str]
     waiting: int
+    unmatched: int
 
     def added_to(self, shown: AuditFigures, mask: Mask | None) -> AuditFigures:
         min_cell, treated = self.untreated.bar.policy.min_cell if mask else 1, None
@@ -76,6 +78,7 @@ class Monitoring:
         monitoring = MonitoringFigures(
             deliveries=len(self.dates),
             waiting=publishable(self.waiting, min_cell),
+            unmatched=publishable(self.unmatched, min_cell),
             trend=self._trend(mask or Mask.nothing(len(shown.groups)), min_cell),
             treated=treated,
         )
@@ -134,6 +137,7 @@ def monitor(release: Release, pool: Pool, bar: Bar, also_by: list[str]) -> Audit
         pool.people["delivery"].to_numpy()[~treated],
         pool.dates,
         pool.waiting,
+        pool.unmatched,
     )
     held = Table(pool.register[~treated].reset_index(drop=True), held.source)
     roles = with_attributes(roles, held, also_by)

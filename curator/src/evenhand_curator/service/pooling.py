@@ -35,6 +35,8 @@ class Pool:
     dates: list[str]
     waiting: int
     """Scored rows that have no outcome."""
+    unmatched: int
+    """Rows of the outcomes file that name nobody who was scored."""
 
 
 def pooled(scored: Sequence[Scored], outcomes: Table, treated: str | None, secret: Secret) -> Pool:
@@ -57,7 +59,13 @@ def pooled(scored: Sequence[Scored], outcomes: Table, treated: str | None, secre
             f"{outcomes.source} gives the same outcome for all {int(known.sum()):,} scored people in it. List those "
             "who did not have the outcome as well as those who did."
         )
-    return Pool(people[known], register[known], [one.date for one in scored], int((~known).sum()))
+    return Pool(
+        people[known],
+        register[known],
+        [one.date for one in scored],
+        int((~known).sum()),
+        int((~arrived.index.isin(people[key])).sum()),
+    )
 
 
 def _rows(scored: Scored) -> pd.DataFrame:

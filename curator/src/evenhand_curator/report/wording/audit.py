@@ -7,6 +7,7 @@ from evenhand_curator.language import Language
 from evenhand_curator.report.wording.change import worded_change
 from evenhand_curator.report.wording.verdict import findings, worded
 from evenhand_curator.service.adjustment import AdjustedFigures
+from evenhand_curator.service.monitoring import MonitoredFigures
 
 
 def worded_audit(audit: AuditFigures, _: Language) -> AuditFigures:
@@ -29,6 +30,14 @@ def without_outcome(rows: int | None, _: Language) -> Iterator[str]:
 
 def _further_findings(audit: AuditFigures, _: Language) -> Iterator[str]:
     yield from without_outcome(audit.rows_without_outcome, _)
+    if isinstance(audit, MonitoredFigures):
+        if audit.monitoring.unmatched is None:
+            yield _("A few rows of outcomes match nobody who was scored, and are left out.")
+        elif audit.monitoring.unmatched:
+            yield _(
+                "Rows of outcomes left out because they match nobody who was scored: {count:,}.",
+                count=audit.monitoring.unmatched,
+            )
     if unequal := [name for name, other in audit.other_attributes.items() if other.verdict == "fail"]:
         yield _(
             "The predictions fail the same test by {attributes}, which the verdict does not cover.", attributes=unequal
