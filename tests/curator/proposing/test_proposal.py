@@ -40,6 +40,25 @@ KEPT = {
 }
 
 
+@pytest.mark.parametrize("blank", [None, "NA", "Ukendt"])
+@pytest.mark.parametrize("share", [0.15, 0.9])
+def test_a_partly_blank_copy_is_withheld(share, blank):
+    gone = np.random.default_rng(1).random(1500) < share
+    copies = {"pronoun": TABLE["gender"].mask(gone, blank), "injury": (TABLE["fell"] * 7.5).mask(gone)}
+    withheld = propose_settings(TABLE.assign(**copies), **ROLES).withheld
+    assert "protected group" in withheld["pronoun"] and "outcome" in withheld["injury"]
+
+
+def test_a_copy_of_a_partly_blank_group_is_withheld():
+    table = TABLE.assign(pronoun=TABLE["gender"], gender=TABLE["gender"].mask(np.arange(1500) % 4 == 0))
+    assert "protected group" in propose_settings(table, **ROLES).withheld["pronoun"]
+
+
+def test_a_handful_of_filled_rows_is_no_copy():
+    table = TABLE.assign(rare=TABLE["gender"].where(np.arange(1500) < 12))
+    assert "rare" in propose_settings(table, **ROLES).features
+
+
 @pytest.fixture(scope="module")
 def settings():
     return propose_settings(TABLE.assign(**{name: values for name, (values, _) in (WITHHELD | KEPT).items()}), **ROLES)

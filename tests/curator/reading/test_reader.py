@@ -84,7 +84,7 @@ def test_an_ambiguous_number_names_the_setting_that_decides_it(read):
     [
         ("", "no data rows"),
         ("id,Køn\n", "no data rows"),
-        ("id,Køn,køn\n1,2,3\n", "more than one column named"),
+        ("id,Køn,x\n1,F,5\n2,M\n3,F,6\n", "data row 2 has 2 cell"),
         ("id,Køn\n1,F\n2,M\n3,F,extra\n", "data row 3 has 3 cell"),
         (b"\x89PNG\0\0\0", "not a table"),
         (b"PAR1 cut short", "damaged Parquet"),

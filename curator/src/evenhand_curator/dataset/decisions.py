@@ -1,11 +1,15 @@
 """Who was flagged: from a column of decisions, or from scores and a threshold."""
 
 import numpy as np
+import pyarrow as pa
 
+from evenhand_curator.reading import spelling
+from evenhand_curator.reading.answers import yes_or_no
 from evenhand_curator.reading.table import Table
 from evenhand_curator.settings import Roles
-from evenhand_shared.errors import BadInput
+from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.predictions import THRESHOLD
+from evenhand_shared.progress import notice
 from evenhand_shared.records import Array
 
 
@@ -14,8 +18,15 @@ def read_decisions(
 ) -> tuple[Array, Array | None]:
     """The decisions, from their own column or else from the scores, and the scores if there are any."""
     scores = None if score is None else _complete(table, score, table.numbers(score))
+    if scores is not None and _is_single_precision(scores):
+        scores = _as_written(scores)
+        if threshold is not None and _is_single_precision(np.array([threshold])):
+            threshold = _as_written(np.array([threshold]))[0]
+    elif isinstance(threshold, np.float32):
+        threshold = float(str(threshold))
     if decision is not None:
-        return _complete(table, decision, table.flags(decision)).astype(np.int8), scores
+        own = None if roles is None else _in_outcome_values(table, decision, roles)
+        return _complete(table, decision, table.flags(decision) if own is None else own).astype(np.int8), scores
     assert scores is not None
     if threshold is None and (scores.min() < 0 or scores.max() > 1):
         raise BadInput(
@@ -23,6 +34,31 @@ def read_decisions(
             f"threshold of {THRESHOLD} does not suit them. Say where flagging begins, with --threshold."
         )
     return (scores >= (THRESHOLD if threshold is None else threshold)).astype(np.int8), scores
+
+
+def _in_outcome_values(table: Table, name: str, roles: Roles) -> Array | None:
+    """Decisions that predict the outcome in its own values, such as good and bad. None if they are not such."""
+    cells = table.categories(name)
+    outcomes = table.categories(roles.outcome).categories
+    places, answers = spelling.places(cells.categories, outcomes), yes_or_no(cells.categories)
+    flagged = places == spelling.places([roles.positive], outcomes)[0]
+    are_answers = not np.isnan(answers).any()
+    # Beside an outcome of 0, 1 or 2 in which 2 is positive, decisions of 0 and 1 are a plain no and yes.
+    if (places < 0).any() or (are_answers and not flagged.any() and len(outcomes) > 2):
+        return None
+    if are_answers and (answers != flagged).any():
+        notice(f"{quoted([name])} holds the outcome's own values, so {quoted([roles.positive])} counts as flagged.")
+    return np.append(flagged, np.nan)[cells.codes]
+
+
+def _is_single_precision(values: Array) -> bool:
+    with np.errstate(over="ignore"):
+        return bool((values.astype(np.float32) == values).all())
+
+
+def _as_written(values: Array) -> Array:
+    """In single precision 0.7 is 0.69999999, which would fall short of a threshold of 0.7."""
+    return pa.array(values.astype(np.float32)).cast(pa.string()).cast(pa.float64()).to_numpy().copy()
 
 
 def _complete(table: Table, name: str, values: Array) -> Array:

@@ -1,8 +1,12 @@
 """The outcome column as 1, 0 or not known."""
 
+from collections.abc import Sequence
+
 import numpy as np
+import pandas as pd
 
 from evenhand_curator.reading import spelling
+from evenhand_curator.reading.answers import yes_or_no
 from evenhand_curator.reading.numerals import MISSING_WORDS
 from evenhand_curator.reading.table import Table
 from evenhand_curator.settings import Roles
@@ -16,9 +20,12 @@ def read_outcome(table: Table, roles: Roles, *, both_needed: bool = True) -> Arr
     cells = table.categories(roles.outcome)
     values = cells.categories
     keys, where = spelling.keys(values), f"{table.source}: {quoted([roles.outcome])}"
-    positive, negative = keys.isin(spelling.keys([roles.positive])), keys.isin(spelling.keys(roles.negative))
+    positive, negative = _named(values, [roles.positive]), _named(values, roles.negative)
     if (positive & negative).any():
         raise BadInput(f"{where} cannot have {quoted([roles.positive])} as both --positive and --negative.")
+    if roles.negative or not both_needed:
+        same, opposite = _in_other_words(values, roles)
+        positive, negative = positive | (same & ~negative), negative | (opposite & ~positive)
     if not positive.any() and both_needed:
         raise BadInput(f"{where} is never {quoted([roles.positive])}. Its values are {quoted(values, 10)}.")
     unnamed = ~positive & ~negative
@@ -41,6 +48,19 @@ def read_outcome(table: Table, roles: Roles, *, both_needed: bool = True) -> Arr
         raise BadInput(f"{where} is always {quoted([roles.positive])}. Both outcomes are needed.")
     meaning = np.where(positive, 1, np.where(negative, 0, NOT_KNOWN))
     return np.append(meaning, NOT_KNOWN).astype(np.int8)[cells.codes]
+
+
+def _named(values: pd.Index, names: Sequence[str]) -> Array:
+    return np.isin(np.arange(len(values)), spelling.places(names, values))
+
+
+def _in_other_words(values: pd.Index, roles: Roles) -> tuple[Array, Array]:
+    """Ja and Nej are 1 and 0, but only where the outcome is itself a yes and a no. Among 1 and 2, 1 may mean no."""
+    answers, meant = yes_or_no(values), yes_or_no([roles.positive])[0]
+    negatives = yes_or_no(roles.negative)
+    if roles.negative and (1 - meant not in negatives or meant in negatives):
+        meant = np.nan
+    return answers == meant, answers == 1 - meant
 
 
 def with_known_outcome(table: Table, roles: Roles) -> tuple[Table, Array]:

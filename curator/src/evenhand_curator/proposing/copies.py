@@ -3,11 +3,34 @@
 import numpy as np
 import pandas as pd
 
+from evenhand_curator.reading import spelling
 from evenhand_curator.reading.bins import value_codes
 from evenhand_curator.reading.kinds import kind_of
+from evenhand_curator.reading.numerals import MISSING_WORDS
 from evenhand_shared.records import Array
 
 _BINS = 64
+_COPY_ACCURACY = 0.95
+_LEAST_FILLED, _LEAST_OF_EACH = 30, 10
+"""Among fewer rows, a column may be right about nearly all by chance."""
+_NOT_FILLED_IN = [*MISSING_WORDS, "unknown", "ukendt", "uoplyst", "ikke oplyst"]
+
+
+def is_copy(column: pd.Series, target: Array, known: Array, half: Array) -> bool:
+    """It gives `target` away over all rows, or over those where it is filled in and the target is `known`."""
+    if held_out_balanced_accuracy(column, target, half) >= _COPY_ACCURACY:
+        return True
+    rows = known & _is_filled_in(column)
+    sizes = np.bincount(target[rows], minlength=2)
+    if rows.all() or sizes.sum() < _LEAST_FILLED or sizes.min() < _LEAST_OF_EACH:
+        return False
+    return held_out_balanced_accuracy(column[rows], target[rows], half[rows]) >= _COPY_ACCURACY
+
+
+def _is_filled_in(column: pd.Series) -> Array:
+    if kind_of(column) != "category":
+        return column.notna().to_numpy()
+    return np.append(~spelling.keys(column.array.categories).isin(_NOT_FILLED_IN), False)[column.array.codes]
 
 
 def held_out_balanced_accuracy(column: pd.Series, target: Array, half: Array) -> float:

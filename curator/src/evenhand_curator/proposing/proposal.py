@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.dataset.groups import Groups, read_groups, require_two, roles_in
+from evenhand_curator.dataset.groups import UNKNOWN, Groups, read_groups, require_two, roles_in
 from evenhand_curator.dataset.outcomes import with_known_outcome
 from evenhand_curator.dataset.people import person_codes
 from evenhand_curator.language import translatable
-from evenhand_curator.proposing.copies import held_out_balanced_accuracy
+from evenhand_curator.proposing.copies import is_copy
 from evenhand_curator.proposing.identifiers import identifier_reason, is_named_as_code, name_words
 from evenhand_curator.reading.inference import inferred_kind
 from evenhand_curator.reading.table import Table
@@ -25,7 +25,6 @@ from evenhand_shared.records import Array
 
 Cell = str | int | float | bool
 
-_COPY_ACCURACY = 0.95
 _JUDGED_PEOPLE = 100_000
 _LEAST_GROUP_SHARE = 0.02
 _SENSITIVE_NAMES = re.compile("age|alder|sex|gender|køn|race|ethnicity|etnicitet|herkomst|religion|disability")
@@ -88,8 +87,8 @@ def _proposed(
     place = np.random.default_rng(0).permutation(person.max() + 1)[person]
     rows = np.flatnonzero(place < _JUDGED_PEOPLE)
     parts = [read_groups(table, [name], chosen.bands)[rows] for name in chosen.protected]
-    secrets = [(_GROUP_COPY, target) for part in parts for target in _memberships(part)]
-    secrets.append((_OUTCOME_COPY, outcome[rows] == 1))
+    secrets = [(_GROUP_COPY, target, _is_known(part)) for part in parts for target in _memberships(part)]
+    secrets.append((_OUTCOME_COPY, outcome[rows] == 1, np.ones(len(rows), bool)))
 
     features: dict[str, Kind] = {}
     withheld: dict[str, str] = {}
@@ -108,7 +107,9 @@ def _proposed(
         reasons = " ".join(f"{name}: {reason}" for name, reason in list(withheld.items())[:5])
         raise BadInput(f"{table.source} has no column left to predict from. {reasons}".strip())
     if not chosen.also_by:
-        sensitive = [name for name in [*features, *sorted(excluded)] if _is_sensitive(table, name)]
+        sensitive = [
+            name for name in [*features, *sorted(excluded)] if table.can_use(name) and _is_sensitive(table, name)
+        ]
         chosen = roles_in(table, chosen.model_copy(update={"also_by": sensitive}), unbanded=categories)
     return Settings(roles=chosen, features=features, withheld=withheld)
 
@@ -124,6 +125,10 @@ def _is_sensitive(table: Table, name: str) -> bool:
     )
 
 
+def _is_known(groups: Groups) -> Array:
+    return (np.array(groups.names) != UNKNOWN)[groups.codes]
+
+
 def _memberships(groups: Groups) -> list[Array]:
     sizes = groups.sizes()
     large = [place for place in np.argsort(-sizes) if sizes[place] >= max(_LEAST_GROUP_SHARE * sizes.sum(), 5)]
@@ -131,12 +136,11 @@ def _memberships(groups: Groups) -> list[Array]:
 
 
 def _reason_to_withhold(
-    name: str, column: pd.Series, kind: Kind, rows: Array, person: Array, secrets: list[tuple[str, Array]]
+    name: str, column: pd.Series, kind: Kind, rows: Array, person: Array, secrets: list[tuple[str, Array, Array]]
 ) -> str | None:
     sample = column.iloc[rows]
     if sample.nunique(dropna=False) == 1 and column.nunique(dropna=False) == 1:
         return _CONSTANT
     if reason := identifier_reason(name, sample, kind, person, Policy().min_cell):
         return reason
-    accuracies = ((held_out_balanced_accuracy(sample, target, person % 2), why) for why, target in secrets)
-    return next((why for accuracy, why in accuracies if accuracy >= _COPY_ACCURACY), None)
+    return next((why for why, target, known in secrets if is_copy(sample, target, known, person % 2)), None)

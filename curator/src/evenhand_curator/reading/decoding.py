@@ -14,6 +14,8 @@ def decode(content: bytes, encoding: str | None = None, source: str = "The file"
     """As `encoding` says. Without one, follow a byte-order mark; otherwise UTF-8; otherwise Windows-1252."""
     if encoding is not None:
         return _as_stated(content, encoding, source)
+    if not content:
+        return ""
     from bs4.dammit import UnicodeDammit
 
     decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)

@@ -1,6 +1,7 @@
 """Numbers written as text, with a decimal point or a decimal comma."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
@@ -73,6 +74,16 @@ class Numerals:
         plain = pc.replace_substring(pc.replace_substring(digits, decimal, "."), "−", "-")
         numbers = plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
         return np.where(percent, (numbers / 100).round(12), numbers) if percent.any() else numbers
+
+
+def without_mark(cell: object) -> object:
+    """A fraction that is a number already, written so that it reads the same under either mark: 72308e-3."""
+    if not isinstance(cell, float | np.floating | Decimal) or not (number := Decimal(str(cell))).is_finite():
+        return cell
+    if number == number.to_integral_value():
+        return cell
+    sign, digits, exponent = number.as_tuple()
+    return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
 
 
 def _mask(flags: pa.Array) -> Array:

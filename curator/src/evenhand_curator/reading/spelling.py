@@ -32,10 +32,16 @@ def name_keys(names: Sequence[str] | pd.Index) -> pd.Index:
 
 
 def places(texts: Sequence[str] | pd.Index, among: Sequence[str] | pd.Index) -> Array:
-    """Where each text stands in `among`, or -1."""
+    """Where each text stands in `among`, or -1. A code such as 1 is also 01, unless `among` tells them apart."""
     if len(texts) == len(among) < 1000 and list(texts) == list(among):
         return np.arange(len(texts))
-    return keys(among).get_indexer(keys(texts))
+    known, wanted = keys(among), keys(texts)
+    found = known.get_indexer(wanted)
+    if (lost := found < 0).any():
+        codes = _without_leading_zeros(known)
+        alone = np.flatnonzero(~codes.duplicated(keep=False))
+        found[lost] = np.append(alone, -1)[codes[alone].get_indexer(_without_leading_zeros(wanted[lost]))]
+    return found
 
 
 def coded_texts(column: pd.Series) -> tuple[Array, pa.Array]:
@@ -68,6 +74,14 @@ def as_categories(column: pd.Series) -> pd.Categorical:
     level_of = pc.index_in(spellings["key"], levels["key"].combine_chunks()).fill_null(-1).to_numpy()
     dtype = pd.CategoricalDtype(pd.Index(levels["shown_first"].to_pandas(), dtype="str"))
     return pd.Categorical.from_codes(np.append(level_of, np.int32(-1))[codes], dtype=dtype, validate=False)
+
+
+def _without_leading_zeros(texts: pd.Index) -> pd.Index:
+    """Also in each part of a combination, such as the group `01 / 02`."""
+    # Twice, since neighbouring parts share the ` / ` between them.
+    for _ in range(2):
+        texts = texts.str.replace(r"(^| / )0+(\d+)($| / )", r"\1\2\3", regex=True)
+    return texts
 
 
 def _as_arrow(texts: Sequence[str] | pd.Index | pd.Series) -> pa.Array:

@@ -1,7 +1,7 @@
 """A user's table, from which a column is taken as categories, numbers or flags, or a clear error comes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import NoReturn
@@ -12,14 +12,13 @@ import pyarrow.compute as pc
 
 from evenhand_curator.choices import DecimalMark
 from evenhand_curator.reading import spelling
+from evenhand_curator.reading.answers import yes_or_no
 from evenhand_curator.reading.kinds import floats, kind_of, typed
-from evenhand_curator.reading.numerals import Numerals
+from evenhand_curator.reading.numerals import Numerals, without_mark
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.manifest import Kind
 from evenhand_shared.records import Array
 
-_YES = ["1", "true", "yes", "y", "t", "ja", "j", "sand"]
-_NO = ["0", "false", "no", "n", "f", "nej", "falsk"]
 _LARGEST = 1e18
 """Whole numbers stay within 64 bits, and all stay well within the models' 32-bit floats."""
 
@@ -31,6 +30,8 @@ class Table:
     source: str = "The table"
     decimal: DecimalMark | None = None
     comma_separated: bool = False
+    flaws: Mapping[str, str] = field(default_factory=dict)
+    """Why a column cannot be used, by its name."""
     _categories: dict[str, pd.Categorical] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -45,10 +46,14 @@ class Table:
         return len(self.frame)
 
     def rows(self, keep: Array) -> "Table":
-        return Table(self.frame[keep], self.source, self.decimal or self._proven_mark, self.comma_separated)
+        return replace(self, frame=self.frame[keep], decimal=self.decimal or self._proven_mark)
 
     def has(self, name: str) -> bool:
         return self._find(name) is not None
+
+    def can_use(self, name: str) -> bool:
+        """It has the column, and the column has no flaw."""
+        return self.has(name) and self.name(name) not in self.flaws
 
     def name(self, wanted: str) -> str:
         """The table's own spelling of a column's name."""
@@ -59,7 +64,9 @@ class Table:
         raise BadInput(f"{self.source} has no column {quoted([wanted])}. {hint}")
 
     def column(self, name: str) -> pd.Series:
-        return self.frame[self.name(name)]
+        if (name := self.name(name)) in self.flaws:
+            raise BadInput(f"{self.source}: {self.flaws[name]}")
+        return self.frame[name]
 
     def categories(self, name: str) -> pd.Categorical:
         if name not in self._categories:
@@ -67,7 +74,9 @@ class Table:
         return self._categories[name]
 
     def numerals(self, name: str) -> tuple[Array, Numerals]:
-        codes, texts = spelling.coded_texts(self.column(name))
+        if (column := self.column(name)).dtype == object and pd.api.types.infer_dtype(column) != "string":
+            column = pd.Series([without_mark(cell) for cell in column], dtype=object)
+        codes, texts = spelling.coded_texts(column)
         return codes, Numerals(pc.utf8_trim_whitespace(texts))
 
     def numbers(self, name: str) -> Array:
@@ -90,9 +99,9 @@ class Table:
             unknown = (values != 0) & (values != 1) & ~np.isnan(values)
         else:
             cells = self.categories(name)
-            place = spelling.places(cells.categories, _YES + _NO)
-            values = np.append(place < len(_YES), np.nan)[cells.codes]
-            unknown = np.append(place < 0, False)[cells.codes]
+            answers = yes_or_no(cells.categories)
+            values = np.append(answers, np.nan)[cells.codes]
+            unknown = np.append(np.isnan(answers), False)[cells.codes]
         self.reject(name, unknown, "must hold 1/0, yes/no or true/false", "Correct them")
         return values
 
@@ -151,7 +160,10 @@ class Table:
     @cached_property
     def _proven_mark(self) -> DecimalMark | None:
         """The decimal mark that the table's columns of numbers agree on, if any."""
-        texts = [self.numerals(name)[1] for name, column in self.frame.items() if kind_of(column) == "category"]
+        usable = (
+            name for name, column in self.frame.items() if kind_of(column) == "category" and name not in self.flaws
+        )
+        texts = [self.numerals(name)[1] for name in usable]
         marks = {numerals.proven_mark for numerals in texts if not numerals.words.any()} - {None}
         return marks.pop() if len(marks) == 1 else None
 
