@@ -5,7 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import NonNegativeInt
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from evenhand_curator.choices import Criterion
@@ -20,16 +23,25 @@ from evenhand_curator.settings import Policy
 from evenhand_curator.techniques.base import Setup, technique_settings
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared.errors import BadInput
-from evenhand_shared.records import Array
+from evenhand_shared.limits import LIMITS
+from evenhand_shared.records import Array, Record
 
 _GROUP, _PERSON = "group", "\0person"
 
 
+class _Parameters(Record):
+    technique: str
+    criterion: Criterion
+    settings: dict[str, Any] | None
+    seed: NonNegativeInt
+
+
 class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Apply `technique` to a DataFrame or array, for use in a `Pipeline` and in cross-validation.
+    """Apply `technique` to a DataFrame, array or sparse matrix, for use in a `Pipeline` and in cross-validation.
 
     The group comes as `group=` by metadata routing, or from the column of X named by `protected`.
-    `settings` holds the technique's own keys from `curator.toml`, such as `{"level": 0.5}`.
+    `settings` holds the technique's own keys from `curator.toml`, such as `{"level": 0.5}`. Columns are
+    matched by name where X has names both in `fit` and later, and otherwise by position.
 
     A pipeline cannot change its rows, so `fit_transform` keeps one row for each label: `swap` gives
     it a group by lot, and `reweigh` replaces a row that it sets aside by another with the same label.
@@ -59,8 +71,8 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any, group: Any = None, person: Any = None) -> pd.DataFrame:
-        check_is_fitted(self)
-        table = self._table(X, group, person, needs_group=self.sanitiser_.traits.uses_group)
+        check_is_fitted(self, "sanitiser_")
+        table = self._table(self._as_fitted(_frame(X)), group, person, needs_group=self.sanitiser_.traits.uses_group)
         return _like(X, self.sanitiser_.apply(self._people(table, self.sanitiser_.group_names)))
 
     def fit_transform(self, X: Any, y: Any, group: Any = None, person: Any = None) -> pd.DataFrame:
@@ -71,28 +83,66 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return _like(X, released.features.iloc[_one_for_each_label(released.origin, outcome, self.seed)])
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        check_is_fitted(self)
-        return np.array([*self.kinds_, *[self._group_column] * (self.technique in ("none", "swap"))], dtype=object)
+        check_is_fitted(self, "sanitiser_")
+        given = self.columns_ if input_features is None else list(input_features)
+        if len(given) != self.n_features_in_:
+            raise BadInput(f"input_features should have length equal to {self.n_features_in_}, not {len(given)}.")
+        if hasattr(self, "feature_names_in_") and given != self.columns_:
+            raise BadInput("input_features is not equal to feature_names_in_.")
+        names = dict(zip(self.columns_, given, strict=True))
+        released = [*self.kinds_, *[self._group_column] * (self.technique in ("none", "swap"))]
+        return np.array([names.get(name, name) for name in released], dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags(multi_class=False)
+        tags.transformer_tags.preserves_dtype = []
+        return tags
 
     @property
     def _group_column(self) -> str:
         return self.protected or _GROUP
 
     def _fit(self, X: Any, y: Any, group: Any, person: Any) -> tuple[People, Array]:
-        table = self._table(X, group, person, needs_group=True)
-        outcome, classes = pd.factorize(np.asarray(y), sort=True)
-        if len(classes) != 2 or len(outcome) != len(table) or outcome.min() < 0:
-            raise BadInput("y must hold two different labels, and one label for each row of X.")
+        if not isinstance(self.protected, str | None):
+            raise BadInput(
+                f"protected must be the name of one column, not {self.protected!r}. To protect several, join them "
+                "into one column."
+            )
+        _Parameters.checked({name: getattr(self, name) for name in _Parameters.model_fields}, "Sanitise")
+        frame = _frame(X)
+        table = self._table(frame, group, person, needs_group=True)
+        outcome, classes = pd.factorize(_one_a_row(y, "y", len(table)), sort=True)
+        if len(classes) != 2 or outcome.min() < 0:
+            raise BadInput(f"y must hold two classes, and no missing label, but it has {len(classes)} class(es).")
         self.kinds_ = kinds_of(table.frame.drop(columns=[self._group_column, _PERSON], errors="ignore"))
-        self.n_features_in_ = np.shape(X)[1]
+        if not self.kinds_:
+            raise BadInput(f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required.")
+        self.columns_, self.n_features_in_ = [str(name) for name in frame], frame.shape[1]
+        if _has_names(frame):
+            self.feature_names_in_ = np.array(self.columns_, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         own = technique_settings({self.technique: self.settings} if self.settings else {}, "settings")
-        setup = Setup(Policy.checked({"criterion": self.criterion}, "criterion"), tuple(own.values()), self.seed)
+        setup = Setup(Policy(criterion=self.criterion), tuple(own.values()), self.seed)
         people = self._people(table)
         self.sanitiser_ = Sanitiser.fit(self.technique, people, outcome, setup)
         return people, outcome
 
-    def _table(self, X: Any, group: Any, person: Any, *, needs_group: bool) -> Table:
-        frame = pd.DataFrame(X).rename(columns=str).reset_index(drop=True)
+    def _as_fitted(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if hasattr(self, "feature_names_in_") and _has_names(frame):
+            return frame
+        if frame.shape[1] != self.n_features_in_:
+            raise BadInput(
+                f"X has {frame.shape[1]} features, but Sanitise is expecting {self.n_features_in_} features as "
+                "input. Pass the columns that it was fitted on."
+            )
+        return frame.set_axis(self.columns_, axis=1)
+
+    def _table(self, frame: pd.DataFrame, group: Any, person: Any, *, needs_group: bool) -> Table:
+        frame = Table.of(frame, "X").frame
         if self.protected is None or self.protected not in frame:
             if group is None and needs_group:
                 raise BadInput(
@@ -101,8 +151,11 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 )
             if self._group_column in frame:
                 raise BadInput(f"X has a column named '{_GROUP}'. Rename it, or name it with protected=.")
-            frame = with_columns(frame, {self._group_column: "" if group is None else np.asarray(group)})
-        return Table.of(frame if person is None else with_columns(frame, {_PERSON: np.asarray(person)}), "X")
+            groups = "" if group is None else _one_a_row(group, "group", len(frame))
+            frame = with_columns(frame, {self._group_column: groups})
+        if person is not None:
+            frame = with_columns(frame, {_PERSON: _one_a_row(person, "person", len(frame))})
+        return Table.of(frame, "X")
 
     def _people(self, table: Table, group_names: list[str] | None = None) -> People:
         secret = Secret(hashlib.sha256(str(self.seed).encode()).digest())
@@ -118,6 +171,33 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             ),
             secret=secret,
         )
+
+
+def _frame(X: Any) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X
+    if issparse(X):  # every technique gives dense columns
+        LIMITS.require_shape(X.shape[0], X.shape[-1], "X")
+        X = X.toarray()
+    array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+    if array.ndim != 2:
+        raise BadInput(f"X must have rows and columns, but its shape is {array.shape}. Reshape your data.")
+    if np.iscomplexobj(array):
+        raise BadInput("Complex data not supported. Pass real numbers.")
+    # An array that holds any text holds its numbers as objects too.
+    return pd.DataFrame(array).infer_objects()
+
+
+def _has_names(frame: pd.DataFrame) -> bool:
+    return any(isinstance(name, str) for name in frame.columns)
+
+
+def _one_a_row(values: Any, name: str, rows: int) -> Array:
+    array = np.asarray(values)
+    if array.shape not in ((rows,), (rows, 1)):
+        given = "None" if values is None else f"the shape {array.shape}"
+        raise BadInput(f"{name} should be a 1d array with one value for each of X's {rows:,} rows, not {given}.")
+    return array.ravel()
 
 
 def _like(X: Any, released: pd.DataFrame) -> pd.DataFrame:

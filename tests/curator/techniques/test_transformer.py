@@ -1,11 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
 
 from evenhand_curator import Sanitise
 from evenhand_curator.catalogue import TECHNIQUES
@@ -52,3 +55,53 @@ def test_swap_and_reweigh_do_their_work_while_keeping_one_row_a_label():
     marked = X.assign(is_man=(GROUP == "M").astype(int))
     assert marked["is_man"].corr(Y) > 0.15
     assert abs(Sanitise("reweigh").fit_transform(marked, Y, group=GROUP)["is_man"].corr(Y)) < 0.06
+
+
+@pytest.mark.parametrize("container", [sparse.csr_matrix, sparse.coo_array, np.ndarray.tolist])
+def test_any_container_gives_what_an_array_gives(container):
+    matrix = pd.get_dummies(X[["age", "aid"]]).to_numpy(float)
+    expected = Sanitise("di").fit_transform(matrix, Y, group=GROUP)
+    pd.testing.assert_frame_equal(Sanitise("di").fit_transform(container(matrix), Y, group=GROUP), expected)
+
+
+def test_columns_are_matched_by_name_or_else_by_position():
+    fitted = Sanitise("di").fit(X, Y, group=GROUP)
+    assert (fitted.feature_names_in_.tolist(), fitted.n_features_in_) == (list(X), 4)
+    for same in (X.iloc[:, ::-1], X.to_numpy()):
+        pd.testing.assert_frame_equal(fitted.transform(same, group=GROUP), fitted.transform(X, group=GROUP))
+    fitted.fit(X.to_numpy(), Y, group=GROUP)
+    assert not hasattr(fitted, "feature_names_in_")
+    assert fitted.transform(X.to_numpy(), group=GROUP)["0"].dtype.kind == "i"
+    assert fitted.get_feature_names_out(list(X)).tolist() == list(X)
+    with pytest.raises(BadInput, match="X has 5 features, but Sanitise is expecting 4"):
+        fitted.transform(np.column_stack([Y, X]), group=GROUP)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "arguments", "message"),
+    [
+        ({"protected": ["aid"]}, {}, "protected must be the name of one column"),
+        ({"technique": ["di"]}, {}, "'technique'"),
+        ({"seed": -1}, {}, "'seed'"),
+        ({}, {"group": GROUP[:5]}, "group should be a 1d array"),
+        ({}, {"group": TABLE[["gender", "aid"]]}, "group should be a 1d array"),
+        ({}, {"person": "citizen"}, "person should be a 1d array"),
+        ({}, {"y": None}, "y should be a 1d array"),
+        ({}, {"X": X["age"]}, "X must have rows and columns"),
+    ],
+)
+def test_a_wrong_argument_is_named(parameters, arguments, message):
+    with pytest.raises(BadInput, match=message):
+        Sanitise(**parameters).fit(**{"X": X, "y": Y, "group": GROUP} | arguments)
+
+
+class WithGroups(Sanitise):
+    """scikit-learn's checks pass no group."""
+
+    def _table(self, frame, group, person, *, needs_group):
+        return super()._table(frame, np.arange(len(frame)) % 2, person, needs_group=needs_group)
+
+
+def test_scikit_learns_own_checks():
+    results = check_estimator(WithGroups("erase"), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
