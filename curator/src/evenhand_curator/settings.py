@@ -140,6 +140,7 @@ TechniqueKeys = dict[str, dict[str, bool | int | float | str | None]]
 class About(Record):
     organisation: str = Field("", description="Who runs the system.")
     purpose: str = Field("", description="What the scores are for. The vendor sees this one.")
+    outcome: str = Field("", description='What happened to those with the outcome, as reports should say it: "fell".')
     source: str = Field("", description="Where the register comes from, and what period it covers.")
     responsible: str = Field("", description="Who answers for the system.")
     contest: str = Field("", description="How a citizen can question or contest a score.")
