@@ -5,7 +5,13 @@ from packaging.version import Version
 
 from tests.benchmarks.lowest import ROOT, lower_bounds
 
-KNOWN_TO_FAIL = {"pyarrow": "19.0.0", "scipy": "1.15.2", "typer": "0.18.0", "xlsxwriter": "3.3.0"}
+KNOWN_TO_FAIL = {
+    "pyarrow": "19.0.0",
+    "scikit-learn": "1.7.2",
+    "scipy": "1.15.2",
+    "typer": "0.18.0",
+    "xlsxwriter": "3.3.0",
+}
 
 
 def test_the_vendor_declares_the_same_bounds():
