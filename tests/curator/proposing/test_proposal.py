@@ -21,6 +21,7 @@ WITHHELD = {
     "born, Danish": (DAYS.dt.strftime("%d.%m.%Y"), "dates"),
     "born, in words": (DAYS.dt.strftime("%B %d, %Y"), "dates"),
     "born, packed": (DAYS.dt.strftime("%Y%m%d").astype(int), "dates"),
+    "seen, as Excel counts": (43_831 + np.arange(1500) ** 2 % 900, "dates"),
     "Fornavn": (RANDOM.choice([f"name{letter}" for letter in "abcdefghijklmnopqrst"], 1500), "name"),
     "remark": ([f"fell by the door number {number}" for number in range(1500)], "free text"),
     "contact": ([f"p{number % 9}@example.org" for number in range(1500)], "e-mail"),

@@ -148,10 +148,20 @@ def test_a_total_leaves_a_column_of_numbers_as_numbers(read, save):
 
 
 @both_forms
+def test_a_sum_without_a_label_is_left_out(read, save):
+    assert_whole(read(save([NAMES, *ROWS, [None, None, None, 20, None]])))
+    assert len(read(save([NAMES, *ROWS, [None, None, 61.5, 1, None]]))) == 41
+
+
+@both_forms
 def test_people_who_resemble_clutter_are_kept(read, save, caplog):
     rows = changed(1, {3: "Total", 39: "Total", 5: "total hip"})
     assert len(read(save([*rows, ["B777", None, None, None, None], [None, "Mand", None, None, None]]))) == 42
     assert len(read(save([["help", "fell"], ["Total", 1], ["None at all", 0], ["Total", 0]]))) == 3
+    cannot_walk = [["Total", "Mand", None, 1], ["Some", "Mand", 1.5, 0], ["Little", "Kvinde", 2, 1]] * 3
+    assert len(read(save([["help", "køn", "speed", "fell"], *cannot_walk]))) == 9
+    few_remarks = [["101", 1, 1, "x"], ["102", 0, None, None], ["10X", 1, None, None]]
+    assert len(read(save([["person", "fell", "treated", "remark"], *few_remarks]))) == 3
     assert not caplog.text
 
 

@@ -43,6 +43,7 @@ _CONTACT_WORDS = re.compile(
     r"|e?mail|(tele)?phone|telefon|tlf|mobile?|cpr|ssn)( |$)"
 )
 _DATE_WORDS = re.compile(r"(^| )(date|dob|timestamp|birthday|birthdate)( |$)|dato$")
+_DAY_OF_2000, _DAY_OF_2040 = 36_526, 51_136
 _FEW_VALUES = 12
 _SAMPLE = 20_000
 
@@ -62,7 +63,7 @@ def identifier_reason(name: str, column: pd.Series, kind: Kind, person: Array, m
     if len(values) <= min(_FEW_VALUES, people / 2):
         return None
     words = name_words(name)
-    if _DATE_WORDS.search(words):
+    if _DATE_WORDS.search(words) or (whole and _are_spreadsheet_days(np.asarray(values, float))):
         return _DATE
     if _CONTACT_WORDS.search(words) and (not whole or texts.str.len().median() >= 6):
         return _NAME
@@ -88,6 +89,11 @@ def _by_values(texts: pd.Series) -> str | None:
         return _CIVIL_NUMBER
     found = (reason for reason, (form, share) in _TELLING_VALUES.items() if texts.str.fullmatch(form).mean() >= share)
     return next(found, None)
+
+
+def _are_spreadsheet_days(values: Array) -> bool:
+    """A date that has lost its format is a count of days. Amounts hardly all lie in so narrow a range."""
+    return len(values) > _FEW_VALUES and values.min() >= _DAY_OF_2000 and values.max() < _DAY_OF_2040
 
 
 def _is_serial(values: Array, texts: pd.Series, people: int) -> bool:

@@ -47,8 +47,8 @@ def header_cells(rows: Sequence[Sequence[str]], header: Header, expected: Sequen
     for upper in (row, row - 1):
         if upper >= 0 and upper + 1 < len(rows):
             joined = [low if low.strip() else up for up, low in zip_longest(*rows[upper : upper + 2], fillvalue="")]
-            names_more = find_header([joined], expected).expected_names > header.expected_names
-            if names_more or (upper == row and _names_the_rest(*rows[row : row + 3])):
+            gained = find_header([joined], expected).expected_names - header.expected_names
+            if gained > 0 or (gained == 0 and upper == row and _names_the_rest(*rows[row : row + 3])):
                 return joined, upper + 1
     return list(rows[row]), row
 

@@ -13,13 +13,15 @@ import pyarrow as pa
 from evenhand_curator.choices import DecimalMark
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.cells import Cells
-from evenhand_curator.reading.clutter import Rows, is_filled
 from evenhand_curator.reading.decoding import decode
 from evenhand_curator.reading.delimited import find_layout, read_rows
 from evenhand_curator.reading.flaws import column_flaws
 from evenhand_curator.reading.header import require_header, unnamed
+from evenhand_curator.reading.notes import find_notes, find_repeated_headers
 from evenhand_curator.reading.parquet import read_parquet
+from evenhand_curator.reading.rows import Rows, is_filled
 from evenhand_curator.reading.table import Table
+from evenhand_curator.reading.totals import find_totals
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.files import read_bytes
 from evenhand_shared.limits import LIMITS, Limits
@@ -85,15 +87,17 @@ def _gunzip(content: bytes, source: str, limits: Limits) -> bytes:
 
 def _rows_to_keep(cells: Cells, source: str) -> tuple[Array, list[str]]:
     """Which rows are people, and a text from each of the others that is not empty."""
-    rows = Rows.of(cells.names, cells.columns)
-    keep, clutter = rows.filled > 0, rows.clutter()
-    keep[list(clutter)] = False
+    rows = Rows.of(cells.columns)
+    keep, notes = rows.filled > 0, find_notes(rows) | find_repeated_headers(rows, cells.names)
+    keep[list(notes)] = False
+    totals = find_totals(rows, keep)
+    keep[list(totals)] = False
     for row, error in cells.incomplete.items():
         if keep[row]:
             raise BadInput(error)
     if not keep.any():
         raise BadInput(f"{source} has no data rows. It needs a row of column names with rows below it.")
-    return keep, list(clutter.values())
+    return keep, [text for _, text in sorted((notes | totals).items())]
 
 
 def _frame(cells: Cells, keep: Array) -> pd.DataFrame:
