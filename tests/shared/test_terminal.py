@@ -84,3 +84,11 @@ def test_danish_letters_work_where_the_locale_is_ascii(office):
     settings = read_settings(office.path)
     assert (settings.source.path, settings.roles.protected) == ("Ærø.csv", ["Køn"])
     assert "nøgler" in output("evenhand_vendor", "trust", "curator.pub")
+
+
+def test_an_argument_in_another_encoding_is_no_bug(office):
+    latin = "Køn".encode("latin-1").decode(errors="surrogateescape")
+    done = office.curator(
+        "init", office.save(make_register(50)), "--outcome=fell", "--positive=1", "--protected", latin, code=2
+    )
+    assert "UTF-8" in done["error"] or "has no column" in done["error"]

@@ -108,6 +108,9 @@ def command(as_json: bool) -> Iterator[None]:
         remedy = "Check the path, that no other program has the file open, and the free space."
         _fail(as_json, f"{name}: {error.strerror or error}. {remedy}", BadInput.exit_code)
     except Exception as error:
+        if isinstance(error, UnicodeEncodeError) and error.encoding == "utf-8":  # only undecoded bytes fail so
+            remedy = "Set the terminal to UTF-8 and type it again, or rename the file."
+            _fail(as_json, f"An argument or a file's name is not UTF-8 text. {remedy}", BadInput.exit_code)
         if os.environ.get("EVENHAND_DEBUG"):
             raise
         # Neither the message nor the traceback is shown: either could hold personal data.
