@@ -61,6 +61,15 @@ def test_a_row_is_released_the_same_alone_or_in_any_batch(sanitiser):
         pd.testing.assert_frame_equal(sanitiser.apply(PEOPLE[np.array(rows)]), whole.iloc[rows].reset_index(drop=True))
 
 
+def test_training_rows_are_released_the_same_beside_any_others(sanitiser):
+    trains = PEOPLE.draw("side") < 0.7
+    released = sanitiser.release(PEOPLE, OUTCOME, trains)
+    for side in (True, False):
+        rows = (released.twin == 0) & (trains[released.origin] == side)
+        alone = sanitiser.apply(PEOPLE[released.origin[rows]], trains=side)
+        pd.testing.assert_frame_equal(released.features[rows].reset_index(drop=True), alone)
+
+
 def test_it_is_stored_and_loaded(sanitiser):
     loaded = Sanitiser.from_json(sanitiser.to_json(), "stored")
     pd.testing.assert_frame_equal(loaded.apply(PEOPLE), sanitiser.apply(PEOPLE))

@@ -174,3 +174,37 @@ def test_a_tiny_group_of_noise_costs_the_others_nothing():
         auc_on_new_people(sanitiser.apply(with_tiny), OUTCOME)
         > auc_on_new_people(fit("optimized").apply(PEOPLE), OUTCOME) - 0.01
     )
+
+
+def test_optimized_scores_new_people_by_one_function_and_training_people_out_of_fold():
+    sanitiser, new = fit("optimized"), PEOPLE[~KNOWN]
+    assert np.array_equal(sanitiser.cell_chances(new), sanitiser.cell_chances(replace(new, secret=Secret(b"other"))))
+
+    noise = np.random.default_rng(0).normal(size=(1500, 10))
+    rows, outcome = people("FM" * 750, **{f"x{place}": one for place, one in enumerate(noise.T)}), OUTCOME[:1500]
+    sanitiser = fit("optimized", rows, outcome)
+
+    def remembered(trains):
+        released = sanitiser.apply(rows, trains=trains)
+        return roc_auc_score(outcome, pd.Series(outcome).groupby(released["x0"]).transform("mean"))
+
+    assert remembered(trains=True) < 0.58 < remembered(trains=False)
+
+
+@pytest.mark.parametrize(("name", "own"), [("optimized", {}), ("lfr", {"balance": "group"})])
+def test_the_balance_holds_for_people_where_high_risk_men_have_more_rows(name, own):
+    known = np.flatnonzero(KNOWN)
+    often = ((PEOPLE.group == 1) & (PEOPLE.features["frailty"] > 0.8))[known]
+    rows = known.repeat(np.where(often, 4, 1))
+    training, new = PEOPLE[rows], PEOPLE[~KNOWN]
+    # The control gives every row a number of its own, so that rows are balanced.
+    as_rows = replace(training, tokens=training.secret.numbered(training.tokens))
+
+    def false_alarm_gap(training):
+        sanitiser = fit(name, training, OUTCOME[rows], **own)
+        model = evenhand_vendor.fit(sanitiser.apply(PEOPLE[KNOWN]), OUTCOME[KNOWN])
+        flagged = pd.Series(model.score(sanitiser.apply(new)) >= 0.5)[OUTCOME[~KNOWN] == 0]
+        return np.ptp(flagged.groupby(new.group[flagged.index]).mean())
+
+    assert false_alarm_gap(as_rows) > 0.08
+    assert false_alarm_gap(training) < 0.035

@@ -40,6 +40,12 @@ class Setup:
         """The parts within which the groups must look alike: each outcome, or under parity the whole."""
         return outcome.astype(np.intp) * (self.policy.criterion == "error-rates")
 
+    @property
+    def stratum_outcomes(self) -> Array:
+        """By stratum to be balanced and by outcome, whether that outcome is in it."""
+        strata = self.strata(np.arange(2))
+        return np.unique(strata)[:, None] == strata
+
 
 def technique_settings(written: TechniqueKeys, source: str = "curator.toml") -> dict[str, Record]:
     """The settings of every technique that has any, with defaults for what is not `written`."""
@@ -67,6 +73,10 @@ class Technique(Record):
     def apply(self, people: People) -> pd.DataFrame:
         """What the vendor gets for each row."""
 
+    def release(self, people: People, trains: Array) -> pd.DataFrame:
+        """As `apply`, where the rows marked in `trains` may have been fitted on."""
+        return self.apply(people)
+
     def describe(self) -> str:
         return self.summary
 
@@ -90,6 +100,11 @@ class Technique(Record):
     def cell_chances(self, people: People) -> Array | None:
         """Where the release is made of a few cells, each row's chance of ending in each."""
         return None
+
+
+def person_weights(people: People) -> Array:
+    """A weight for each row, by which every person counts once however many rows they have."""
+    return 1 / np.bincount(people.person)[people.person]
 
 
 def steering_groups(people: People, strata: Array, least: int) -> Array:

@@ -1,8 +1,9 @@
 """Optimised pre-processing (after Calmon et al. 2017): balanced cells cut from a risk model.
 
-Each person belongs to one fold for good and is scored by the model that never saw that fold. Training
-people, audit people and new people are therefore treated exactly alike, and what balances the first
-balances the others. The vendor learns only a risk level, so cannot do better than this model.
+One model, fitted on all training rows, scores everyone else. It has seen the training people's outcomes,
+so each of them is scored by a model that never saw their fold, and those risks are cut so that every cell
+holds as many of each group as under the one model. What balances the training people then balances the
+others. The vendor learns only a risk level, so cannot do better than this model.
 """
 
 from typing import Self
@@ -17,7 +18,7 @@ from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
 from evenhand_curator.reading.kinds import categorical
 from evenhand_curator.reading.table import with_columns
-from evenhand_curator.techniques.base import Setup, Technique
+from evenhand_curator.techniques.base import Setup, Technique, person_weights
 from evenhand_curator.techniques.cells.balanced import BalancedCells
 from evenhand_curator.techniques.cells.balancing import Limits
 from evenhand_curator.techniques.cells.shares import Placement
@@ -50,8 +51,13 @@ class Optimized(Technique):
     )
     enough_rows = 300_000
 
-    models: list[Classifier]
+    whole: Classifier | None = None
+    """None in format 1, which scores everyone by their fold."""
     cuts: StoredArray
+    models: list[Classifier]
+    """One for each fold."""
+    fold_cuts: StoredArray | None = None
+    """By group. None in format 1, where the folds use `cuts`."""
     cells: BalancedCells
 
     @classmethod
@@ -65,16 +71,24 @@ class Optimized(Technique):
             if len(np.unique(outcome[rows])) < 2:  # one person holds every case of an outcome
                 rows[:] = True
             models.append(evenhand_vendor.fit(features[rows], outcome[rows], "xgboost", seed=setup.seed))
-        risk = _risk(models, people)
-        cuts = _cuts(risk, outcome, people)
+        whole = evenhand_vendor.fit(features, outcome, "xgboost", seed=setup.seed)
+        seen, risk = whole.log_odds(features), _risk_out_of_fold(models, people)
+        cuts = _cuts(seen, outcome, people)
+        later = np.searchsorted(cuts, seen)
+        fold_cuts = _matching_cuts(risk, later, len(cuts) + 1, people)
         own = setup.own(OptimizedSettings)
         limits = Limits(max_move=own.max_move, cells=own.cells)
-        placement = Placement(np.searchsorted(cuts, risk), len(cuts) + 1, expit(risk))
+        placement = Placement(_cut_by_group(risk, people.group, fold_cuts), len(cuts) + 1, expit(risk), later)
         cells = BalancedCells.fit(people, placement, outcome, setup, limits)
-        return cls(models=models, cuts=cuts, cells=cells)
+        return cls(whole=whole, cuts=cuts, models=models, fold_cuts=fold_cuts, cells=cells)
 
     def apply(self, people: People) -> pd.DataFrame:
         return self.cells.apply(people, self._cell(people))
+
+    def release(self, people: People, trains: Array) -> pd.DataFrame:
+        cell = np.empty(len(people), np.intp)
+        cell[trains], cell[~trains] = self._cell_out_of_fold(people[trains]), self._cell(people[~trains])
+        return self.cells.apply(people, cell)
 
     def cell_chances(self, people: People) -> Array:
         return self.cells.chances(people, self._cell(people))
@@ -84,7 +98,15 @@ class Optimized(Technique):
         return self.cells.balancing.unsteered
 
     def _cell(self, people: People) -> Array:
-        return np.searchsorted(self.cuts, _risk(self.models, people))
+        if self.whole is None:
+            return self._cell_out_of_fold(people)
+        return np.searchsorted(self.cuts, self.whole.log_odds(_with_group(people)))
+
+    def _cell_out_of_fold(self, people: People) -> Array:
+        risk = _risk_out_of_fold(self.models, people)
+        if self.fold_cuts is None:
+            return np.searchsorted(self.cuts, risk)
+        return _cut_by_group(risk, people.group, self.fold_cuts)
 
 
 def _with_group(people: People) -> pd.DataFrame:
@@ -92,7 +114,7 @@ def _with_group(people: People) -> pd.DataFrame:
     return with_columns(people.features, {people.protected.columns[0]: categorical(people.group, people.group_names)})
 
 
-def _risk(models: list[Classifier], people: People) -> Array:
+def _risk_out_of_fold(models: list[Classifier], people: People) -> Array:
     features, fold = _with_group(people), people.fold("risk model", len(models))
     risk = np.empty(len(people))
     for one, model in enumerate(models):
@@ -107,3 +129,24 @@ def _cuts(risk: Array, outcome: Array, people: People) -> Array:
     weights = 1 / np.bincount(outcome)[outcome]
     cuts = np.unique(np.quantile(risk, np.arange(1, cells) / cells, weights=weights, method="inverted_cdf"))
     return cuts[cuts < risk.max()]
+
+
+def _matching_cuts(risk: Array, cell: Array, cells: int, people: People) -> Array:
+    """By group, the cuts of `risk` that make cells as large as those in `cell`. One last group is everyone."""
+    weight = person_weights(people)
+
+    def among(rows: Array) -> Array:
+        values, place = np.unique(risk[rows], return_inverse=True)
+        sizes, wanted = np.bincount(place, weight[rows]), np.bincount(cell[rows], weight[rows], cells)
+        return np.append(-np.inf, values)[np.searchsorted(sizes.cumsum() - sizes / 2, wanted.cumsum()[:-1])]
+
+    common = among(np.arange(len(people)))
+    members = (np.flatnonzero(people.group == group) for group in range(len(people.group_names)))
+    return np.array([*(among(rows) if len(rows) >= _ROWS_A_CELL else common for rows in members), common])
+
+
+def _cut_by_group(risk: Array, group: Array, cuts: Array) -> Array:
+    cell = np.empty(len(risk), np.intp)
+    for one in np.unique(group):
+        cell[group == one] = np.searchsorted(cuts[one], risk[group == one])
+    return cell

@@ -34,6 +34,8 @@ class Released:
 
 
 class Sanitiser(VersionedRecord):
+    FORMAT = 2
+
     name: str
     group_names: list[str]
     protected: dict[str, Kind]
@@ -72,9 +74,10 @@ class Sanitiser(VersionedRecord):
         """The same pooling with no technique after it."""
         return self.model_copy(update={"name": "none", "technique": Unchanged()})
 
-    def apply(self, people: People) -> pd.DataFrame:
-        """The true version of each row."""
-        return self.technique.apply(_pooled(people, self.pooling))
+    def apply(self, people: People, *, trains: bool = False) -> pd.DataFrame:
+        """The true version of each row. `trains` says that these are training rows, which the fit may have seen."""
+        pooled = _pooled(people, self.pooling)
+        return self.technique.release(pooled, np.ones(len(people), bool)) if trains else self.technique.apply(pooled)
 
     def cell_chances(self, people: People) -> Array | None:
         return self.technique.cell_chances(_pooled(people, self.pooling))
@@ -91,7 +94,8 @@ class Sanitiser(VersionedRecord):
             batch = slice(start, start + _BATCH_ROWS)
             rows = start + np.flatnonzero(~set_aside[batch])
             pooled = _pooled(people[rows if set_aside[batch].any() else batch], self.pooling)
-            for twin, version in enumerate([self.technique.apply(pooled), *self.technique.twins(pooled)]):
+            versions = [self.technique.release(pooled, trains[rows]), *self.technique.twins(pooled)]
+            for twin, version in enumerate(versions):
                 origins.append(rows)
                 twins.append(np.full(len(rows), twin, np.int16))
                 for name, column in version.items():

@@ -2,7 +2,8 @@
 
 Under `error-rates` that holds within each outcome, though a move depends only on cell and group: a new
 person has no outcome yet. Afterwards no model at all can treat the groups differently, up to the
-sampling error of the training rows, which the certificate measures.
+sampling error of the training rows, which the certificate measures. A person counts once, however many
+rows they have.
 """
 
 from dataclasses import dataclass
@@ -41,10 +42,9 @@ class Balancing(Record):
 
     @classmethod
     def fit(cls, people: People, placement: Placement, outcome: Array, setup: Setup, limits: Limits) -> Self:
-        counts = smoothed_counts(people.group, len(people.group_names), placement, outcome)
-        by_outcome = setup.policy.criterion == "error-rates"
+        counts = smoothed_counts(people, placement, outcome)
         steering = np.append(steering_groups(people, setup.strata(outcome), _STEERING_PEOPLE), False)
-        shares = counts if by_outcome else counts.sum(axis=2, keepdims=True)
+        shares = counts @ setup.stratum_outcomes.T
         shares = shares / shares.sum(axis=1, keepdims=True)
         costs = _move_costs(counts, steering, limits.max_move)
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
+from evenhand_curator.dataset.people import People
+from evenhand_curator.techniques.base import person_weights
 from evenhand_shared.records import Array
 
 _CURVE_PEOPLE, _MODELLED_CURVE_PEOPLE = 300, 1500
@@ -28,23 +30,29 @@ class Placement:
     cells: int
     risk: Array | None = None
     """Each row's chance of the outcome, where a model that knew the group, but not that row, gives one."""
+    later: Array | None = None
+    """Each row's cell under the function that will place new people, where that is another."""
 
 
-def smoothed_counts(group: Array, groups: int, placement: Placement, outcome: Array) -> Array:
-    """By group, cell and outcome. One last group is everyone."""
-    cell, cells = placement.cell, placement.cells
-    place = (group.astype(np.intp) * cells + cell) * 2 + outcome
-    counts = np.bincount(place, minlength=(groups + 1) * cells * 2).reshape(-1, cells, 2).astype(float)
+def smoothed_counts(people: People, placement: Placement, outcome: Array) -> Array:
+    """People by group, cell and outcome, each spread over their rows. One last group is everyone."""
+    cell, cells, weight = placement.cell, placement.cells, person_weights(people)
+    place = (people.group.astype(np.intp) * cells + cell) * 2 + outcome
+    counts = np.bincount(place, weight, (len(people.group_names) + 1) * cells * 2).reshape(-1, cells, 2)
     counts[-1] = counts.sum(axis=0)
     rows, positives = counts.sum(axis=2), counts[..., 1]
     overall = (positives[-1].sum() + 0.5) / (rows[-1].sum() + 1)
     if placement.risk is None:
         expected, trust = positives[-1], _CURVE_PEOPLE
     else:
-        expected, trust = np.bincount(cell, placement.risk, cells), _MODELLED_CURVE_PEOPLE
+        expected, trust = np.bincount(cell, weight * placement.risk, cells), _MODELLED_CURVE_PEOPLE
     common = logit((expected + overall) / (rows[-1] + 1))
     curves = np.array([_curve(common, own_rows, own) for own_rows, own in zip(rows, positives, strict=True)])
     rate = (positives + trust * curves) / (rows + trust)
+    if placement.later is not None:
+        # That function has seen these rows' outcomes, so it can tell how many a cell holds, but not their rate.
+        rows = np.bincount(people.group.astype(np.intp) * cells + placement.later, weight, rows.size).reshape(-1, cells)
+        rows[-1] = rows.sum(axis=0)
     rows += _SPREAD_PEOPLE * (rows[-1] + 1) / (rows[-1] + 1).sum()
     return rows[..., None] * np.stack([1 - rate, rate], axis=-1)
 
