@@ -3,7 +3,7 @@
 Nothing heavy loads here, so `--help` stays quick.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any
 
@@ -23,6 +23,8 @@ class Traits:
     """Rows keep enough of themselves to be matched with another such release."""
     conceals_by_construction: bool = False
     """The groups are balanced over everything that is released, so no model can tell them apart."""
+    infers_group: bool = False
+    """It estimates a person's group from their other data, in order to cancel it."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,14 @@ class Entry:
     """Its place when `auto` has equally good ones, the easiest to defend first. Without one it is never tried."""
     settings: str | None = None
     """The class of its section in `curator.toml`, in the same module."""
+    adapted: dict[str, str] = field(default_factory=dict)
+    """The keys with which `auto` tries it where the policy forbids it as it is set."""
+    types_key: str | None = None
+    """The key that sets how many types it releases."""
+    is_built_to_conceal: bool = False
+    """`auto` may fall back on it where a trial proves nothing."""
+    only_for_own_rows: bool = False
+    """It is never proposed unless the policy asks for rows of people's own."""
 
     def fitter_class(self) -> Any:
         return resolve_name(f"evenhand_curator.techniques.{self.fitter}")
@@ -52,6 +62,10 @@ TECHNIQUES = {
     "reweigh": Entry("reweigh:Reweigh", Traits(), 2),
     "erase": Entry("erase:Erase", Traits(), 3),
     "di": Entry("di:DisparateImpactRepair", Traits(uses_group=True, uses_chance=True), 4, "DiSettings"),
-    "lfr": Entry("lfr:FairRepresentation", _BALANCED, 6, "LfrSettings"),
-    "optimized": Entry("optimized:Optimized", _BALANCED, 5, "OptimizedSettings"),
+    "lfr": Entry(
+        "lfr:FairRepresentation", _BALANCED, 5, "LfrSettings", types_key="prototypes", is_built_to_conceal=True
+    ),
+    "optimized": Entry(
+        "optimized:Optimized", _BALANCED, 6, "OptimizedSettings", types_key="cells", is_built_to_conceal=True
+    ),
 }

@@ -5,7 +5,6 @@ from scipy.stats import binom
 
 from evenhand_curator import link, prepare, propose_settings, verify
 from evenhand_curator.certificate.bound import any_model_bound, margin
-from evenhand_curator.certificate.choice import Candidate, Trial, decide
 from evenhand_shared.errors import Refused
 from evenhand_vendor import train
 from tests.registers import ROLES, SECRET, make_register
@@ -86,44 +85,6 @@ def test_repeated_rows_do_not_tighten_the_bound():
     assert bounds[0] == pytest.approx(bounds[1])
 
 
-def trial(technique, concealment, fairness, cost):
-    return Trial(
-        candidate=Candidate(technique=technique),
-        concealment=concealment,
-        adversary_auc=0.5,
-        fairness=fairness,
-        cost=cost,
-        conceals_by_construction=technique in ("lfr", "optimized"),
-    )
-
-
-@pytest.mark.parametrize(
-    ("trials", "technique", "reason"),
-    [
-        ([("drop", "fail", "pass", 100), ("optimized", "pass", "pass", 200)], "optimized", "cheapest"),
-        ([("optimized", "pass", "fail", 100), ("lfr", "pass", "inconclusive", 200)], "lfr", "cheapest"),
-        ([("drop", "pass", "pass", 101), ("optimized", "pass", "pass", 100)], "drop", "simplest"),
-        (
-            [("di", "inconclusive", "pass", 90), ("optimized", "inconclusive", "inconclusive", 100)],
-            "optimized",
-            "too small",
-        ),
-        ([("drop", "fail", "fail", 90), ("optimized", "pass", "fail", 100)], "optimized", "nothing passes"),
-        ([], "optimized", "too small"),
-    ],
-)
-def test_how_auto_decides(trials, technique, reason):
-    choice = decide([trial(*one) for one in trials])
-    assert (choice.candidate.technique, choice.reason) == (technique, reason)
-
-
-def test_auto_is_the_default_and_says_why():
-    small = prepare(TABLE[:400], secret=SECRET, **ROLES)
-    assert small.technique == "optimized" and "too small to tell" in " ".join(small.report["findings"])
-    no_proxies = TABLE.assign(gender=np.random.default_rng(0).permutation(TABLE["gender"]))
-    assert prepare(no_proxies, secret=SECRET, **ROLES).technique == "drop"
-
-
 def test_the_api_takes_and_gives_dataframes():
     release = released("lfr")
     model = train(release.bundle)
@@ -132,12 +93,3 @@ def test_the_api_takes_and_gives_dataframes():
     batch = release.transform(make_register(5, first=99_000))
     linked = link(batch, model.predict(batch.batch))
     assert isinstance(linked, pd.DataFrame) and sorted(linked["citizen"]) == [f"P09900{place}" for place in range(5)]
-
-
-@pytest.mark.parametrize(
-    ("own", "trusted"), [({}, True), ({"release": "soft"}, False), ({"columns": "numeric"}, False)]
-)
-def test_auto_trusts_only_an_lfr_that_balances_all_that_it_releases(own, trusted):
-    settings = propose_settings(TABLE[:2000], **ROLES).model_copy(update={"techniques": {"lfr": own}})
-    trials = prepare(TABLE[:2000], settings, secret=SECRET).report["choice"]["trials"]
-    assert {one["conceals_by_construction"] for one in trials if one["candidate"]["technique"] == "lfr"} == {trusted}

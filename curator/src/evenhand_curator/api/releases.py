@@ -62,6 +62,10 @@ def prepare(
     categorical: Sequence[str] | None = None,
     technique: str | None = None,
     criterion: Criterion | None = None,
+    group_at_scoring: bool | None = None,
+    chance_at_scoring: bool | None = None,
+    own_rows: bool | None = None,
+    capacity: float | str | None = None,
     seed: int | None = None,
     secret: bytes | None = None,
 ) -> ReleaseInMemory:
@@ -81,7 +85,8 @@ def prepare(
         raise BadInput("Give either settings, or outcome, positive and protected.")
     table = Table.of(data)
     settings = (settings or propose_settings(data, **given)).overridden(
-        technique=technique, criterion=criterion, seed=seed
-    )
+        technique=technique, criterion=criterion, seed=seed, group_at_scoring=group_at_scoring,
+        chance_at_scoring=chance_at_scoring, own_rows=own_rows, capacity=capacity,
+    )  # fmt: skip
     draft = Draft.of(table, settings, Secret(secrets.token_bytes(32) if secret is None else secret), History())
     return ReleaseInMemory(**vars(draft.finish()))

@@ -1,4 +1,4 @@
-"""The certificate: concealment, fairness before and after, and the any-model bound."""
+"""The certificate: concealment, fairness before and after, the any-model bound, and the price."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -21,8 +21,10 @@ from evenhand_curator.certificate.figures import (
     WithProxies,
     ZemelMeasures,
 )
+from evenhand_curator.certificate.matching import MATCHABLE_SHARE, matched_share
+from evenhand_curator.certificate.price import Price, overall
 from evenhand_curator.certificate.proxies import proxies
-from evenhand_curator.certificate.rehearsal import rehearse
+from evenhand_curator.certificate.rehearsal import Rehearsal
 from evenhand_curator.certificate.view import Sides, View
 from evenhand_curator.techniques.base import Setup
 from evenhand_curator.techniques.sanitiser import Sanitiser
@@ -39,9 +41,13 @@ class Certificate:
     concealment_of_drop: Concealment
     proxies: dict[str, float]
     proxies_of_drop: dict[str, float]
-    before: dict[str, Assessment]
-    after: dict[str, Assessment]
+    before: dict[str, Rehearsal]
+    after: dict[str, Rehearsal]
     any_model_bound: float | None
+    bound_covers: list[str]
+    price: Price
+    matched_share: float
+    is_matchable: bool
     neighbourhoods: Neighbourhoods | None
 
     @classmethod
@@ -51,13 +57,14 @@ class Certificate:
         dropped = raw[0].without(sanitiser.protected), raw[1].without(sanitiser.protected)
         concealment = Concealment.measure(*released, setup)
 
-        def rehearsals(views: tuple[View, View]) -> dict[str, Assessment]:
+        def rehearsals(views: tuple[View, View]) -> dict[str, Rehearsal]:
             models = track(REFERENCE_MODELS, "Rehearsing the vendor")
-            return {model: rehearse(model, *views, sanitiser.group_names, reference, setup) for model in models}
+            return {model: Rehearsal.of(model, *views, sanitiser.group_names, reference, setup) for model in models}
 
         after, audit = rehearsals(released), raw[1]
         chances, groups = sanitiser.cell_chances(sides.audit), covered_groups(audit, setup)
         delta = 1 - setup.policy.confidence
+        judged, matched = dropped[1].once_each(), matched_share(*released)
         return cls(
             concealment=concealment,
             concealment_of_drop=concealment if sanitiser.name == "drop" else Concealment.measure(*dropped, setup),
@@ -68,12 +75,16 @@ class Certificate:
             any_model_bound=None
             if chances is None
             else any_model_bound(chances, audit.group, setup.strata(audit.outcome), audit.person, groups, delta),
-            neighbourhoods=Neighbourhoods.of(dropped[1].features, audit.person),
+            bound_covers=[] if chances is None or len(groups) < 2 else [sanitiser.group_names[one] for one in groups],
+            price=Price.measure(sanitiser, sides.audit, released[1], after[REFERENCE_MODELS[0]], setup.policy),
+            matched_share=matched,
+            is_matchable=sanitiser.traits.matchable or matched > MATCHABLE_SHARE,
+            neighbourhoods=Neighbourhoods.of(judged.features, judged.person),
         )
 
     @property
     def fairness(self) -> Verdict:
-        return self.after[REFERENCE_MODELS[0]].verdict
+        return self.after[REFERENCE_MODELS[0]].assessment.verdict
 
     @property
     def verdict(self) -> Verdict:
@@ -81,8 +92,8 @@ class Certificate:
 
     @property
     def rounded_bound(self) -> float | None:
-        """Rounded up, so that it is still a bound."""
-        return self.any_model_bound and float(np.ceil(self.any_model_bound * 10_000) / 10_000)
+        """Rounded up to a tenth of a percentage point, as it is shown, so that it is still a bound."""
+        return self.any_model_bound and float(np.ceil(self.any_model_bound * 1000) / 1000)
 
     def summary(self) -> CertificateSummary:
         """The part that the vendor may see."""
@@ -96,17 +107,15 @@ class Certificate:
         )
 
     def suppressed(self) -> CertificateFigures:
-        first = self.after[REFERENCE_MODELS[0]]
+        first = self.after[REFERENCE_MODELS[0]].assessment
         names = first.cases.groups.names
-        tallies = [one.tally for one in (*self.before.values(), *self.after.values())]
+        tallies = [one.assessment.tally for one in (*self.before.values(), *self.after.values())]
         mask = mask_for(tallies, first.bar.policy.min_cell)
         models = {}
         for model in REFERENCE_MODELS:
-            before, after = judgement(self.before[model], mask), judgement(self.after[model], mask)
-            measures = {
-                "before": self._zemel_measures(self.before[model], before),
-                "after": self._zemel_measures(self.after[model], after),
-            }
+            old, new = self.before[model].assessment, self.after[model].assessment
+            before, after = judgement(old, mask), judgement(new, mask)
+            measures = {"before": self._zemel_measures(old, before), "after": self._zemel_measures(new, after)}
             models[model] = Rehearsed(before=before, after=after, change=change(before, after), measures=measures)
         drop = WithProxies(**dict(self.concealment_of_drop.figures(names)), proxies=self.proxies_of_drop)
         return CertificateFigures(
@@ -114,14 +123,22 @@ class Certificate:
             concealment=AgainstDrop(**dict(self.concealment.figures(names)), proxies=self.proxies, drop=drop),
             fairness=Fairness(verdict=self.fairness, model=REFERENCE_MODELS[0], models=models),
             any_model_bound=self.rounded_bound,
+            bound_covers=self.bound_covers,
+            fidelity=overall(self.price.fidelity),
+            fidelity_by_column={name: round(value, 2) + 0.0 for name, value in self.price.fidelity.items()},
+            changed_by_group=self.price.changed_by_group,
+            changed_by_chance=self.price.changed_by_chance,
+            matched_share=round(self.matched_share, 2),
         )
 
     def _zemel_measures(self, assessment: Assessment, shown: Judgement) -> ZemelMeasures:
         flagged = [group.rates["selection"].value for group in shown.groups.values() if group.covered]
         known = [share for share in flagged if share is not None]
         neighbours = self.neighbourhoods
+        having, chosen = assessment.cases.outcome.mean(), assessment.cases.decision.mean()
         return ZemelMeasures(
             accuracy=shown.accuracy,
+            accuracy_by_chance=shown.accuracy and round(float(having * chosen + (1 - having) * (1 - chosen)), 3),
             discrimination=max(known) - min(known) if len(known) > 1 else None,
             consistency=round(neighbours.consistency(assessment.cases.decision), 2) if neighbours else None,
         )

@@ -1,7 +1,7 @@
 """How well the best adversary recovers the group from all that the vendor gets.
 
 Adversaries learn from the training rows, with the true groups, and are scored on the audit rows.
-Training rows carry labels, so under `error-rates` each outcome is attacked on its own.
+Training rows carry labels, so under `error-rates` each outcome is attacked on its own. Each person counts once.
 """
 
 from collections import defaultdict
@@ -62,6 +62,7 @@ class Concealment:
     @classmethod
     def measure(cls, training: View, audit: View, setup: Setup, folds: int = 1) -> Self:
         """With `folds`, the audit rows are one of that many parts that will be pooled."""
+        training, audit = training.once_each(), audit.once_each()
         targets = target_groups(audit, setup, folds)
         size = min(_KNOWN_ROWS, _KNOWN_VALUES // training.features.shape[1]) // max(len(targets) // 4, 1)
         parts = {

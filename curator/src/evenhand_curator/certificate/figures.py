@@ -17,6 +17,8 @@ class AgainstDrop(WithProxies):
 
 class ZemelMeasures(Record):
     accuracy: float | None
+    accuracy_by_chance: float | None
+    """Of flagging as many people at random."""
     discrimination: float | None
     consistency: float | None
 
@@ -42,3 +44,10 @@ class CertificateFigures(Record):
     concealment: AgainstDrop
     fairness: Fairness
     any_model_bound: float | None
+    bound_covers: list[str]
+    """The groups between which the bound holds."""
+    fidelity: float
+    fidelity_by_column: dict[str, float]
+    changed_by_group: float
+    changed_by_chance: float
+    matched_share: float

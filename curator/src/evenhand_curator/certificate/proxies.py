@@ -16,7 +16,7 @@ _MOST_NAMED = 8
 
 def proxies(training: View, audit: View, setup: Setup) -> dict[str, float]:
     """The strongest columns with their AUC on the audit rows, leaving out those that luck could explain."""
-    views = [view.at_most(_ROWS) for view in (training, audit)]
+    views = [view.once_each().at_most(_ROWS) for view in (training, audit)]
     group = np.concatenate([view.group for view in views])
     strata = np.concatenate([setup.strata(view.outcome) for view in views])
     part = 2 * np.repeat([0, 1], [len(view) for view in views]) + strata

@@ -1,22 +1,41 @@
-"""What a vendor will do, rehearsed: train a model on the released rows, and have it judged."""
+"""What a vendor will do, rehearsed: train a model on the released rows, and have it judged.
+
+Each person is judged by one of their rows. Where one group's people of high risk have more rows than others, rates
+that are equal over rows are unequal over people, and it is people who are flagged or missed.
+"""
+
+from dataclasses import dataclass
+from typing import Self
 
 import evenhand_vendor
 from evenhand_curator.auditing.assessment import Assessment
+from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.auditing.verdict import Bar
 from evenhand_curator.certificate.view import View
 from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.techniques.base import Setup
-from evenhand_shared.predictions import THRESHOLD
+from evenhand_shared.records import Array
+from evenhand_vendor import Classifier
 
 _TRAINING_ROWS, _TRAINING_VALUES = 100_000, 10_000_000
 
 
-def rehearse(
-    model: str, training: View, audit: View, group_names: list[str], reference: int, setup: Setup
-) -> Assessment:
-    known = training.at_most(min(_TRAINING_ROWS, _TRAINING_VALUES // training.features.shape[1]))
-    judged = audit[audit.is_true_version]
-    score = evenhand_vendor.fit(known.features, known.outcome, model, seed=setup.seed).score(judged.features)
-    cases = Cases(Groups(group_names, judged.group), judged.outcome, score >= THRESHOLD, score, judged.person)
-    return Assessment(cases, reference, Bar(setup.policy))
+@dataclass(frozen=True)
+class Rehearsal:
+    model: Classifier
+    score: Array
+    """For every audit row."""
+    assessment: Assessment
+    """Of one row for each audit person, under the policy's decision rule."""
+
+    @classmethod
+    def of(cls, model: str, training: View, audit: View, group_names: list[str], reference: int, setup: Setup) -> Self:
+        known = training.at_most(min(_TRAINING_ROWS, _TRAINING_VALUES // training.features.shape[1]))
+        fitted = evenhand_vendor.fit(known.features, known.outcome, model, seed=setup.seed)
+        rows = audit[audit.is_true_version]
+        score, once = fitted.score(rows.features), rows.stands_for_person
+        group, outcome = rows.group[once], rows.outcome[once]
+        decision = Rule.of(setup.policy).decide_evenly(score[once], None, 2 * group + outcome).flagged
+        cases = Cases(Groups(group_names, group), outcome, decision, score[once])
+        return cls(fitted, score, Assessment(cases, reference, Bar(setup.policy)))

@@ -22,15 +22,17 @@ class View:
     outcome: Array
     person: Array
     is_true_version: Array
-    lot: Array
+    stands_for_person: Array
+    """It comes from the one row by which its person is judged."""
+    draw: Array
     """A keyed draw for each person, by which samples are taken."""
 
     @classmethod
     def of(cls, sanitiser: Sanitiser, people: People, outcome: Array, *, training: bool) -> Self:
         released = sanitiser.release(people, outcome, np.full(len(people), training))
         rows = released.origin
-        lot = people.draw("view")[rows]
-        return cls(released.features, people.group[rows], outcome[rows], people.person[rows], released.twin == 0, lot)
+        truth = people.group[rows], outcome[rows], people.person[rows], released.twin == 0
+        return cls(released.features, *truth, one_row_each(people, outcome)[rows], people.draw("view")[rows])
 
     def __len__(self) -> int:
         return len(self.group)
@@ -41,12 +43,26 @@ class View:
         features, *truth = vars(self).values()
         return View(features.iloc[rows], *(values[rows] for values in truth))
 
+    def once_each(self) -> "View":
+        return self[self.stands_for_person]
+
     def without(self, columns: Iterable[str]) -> "View":
         return replace(self, features=self.features.drop(columns=list(columns)))
 
     def at_most(self, size: int) -> "View":
         """Whole people, with about `size` rows between them."""
-        return self if len(self) <= size else self[self.lot <= np.partition(self.lot, size)[size]]
+        return self if len(self) <= size else self[self.draw <= np.partition(self.draw, size)[size]]
+
+
+def one_row_each(people: People, outcome: Array) -> Array:
+    """Marks one row of each person, by a keyed draw in which their rows have equal chances, whatever their order."""
+    chosen = np.bincount(people.person)[people.person] == 1
+    if len(rows := np.flatnonzero(~chosen)):
+        several = people[rows]
+        content = several.secret.row_tokens(several.features) + several.tokens + outcome[rows, None].astype(np.uint64)
+        order = np.argsort(several.secret.numbered(content)[:, 0])
+        chosen[rows[order[np.unique(several.person[order], return_index=True)[1]]]] = True
+    return chosen
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,9 @@ AllRows = Annotated[bool, Option("--all-rows", help="For research: use the audit
 
 @commands.command(epilog="Example: curator study --techniques none,di,lfr --models lr,xgboost")
 def study(
-    techniques: Annotated[str | None, Option(metavar="A,B", help="Default: all.")] = None,
+    techniques: Annotated[
+        str | None, Option(metavar="A,B", help="Default: all, and in-processing if Fairlearn is installed.")
+    ] = None,
     models: Annotated[str | None, Option(metavar="A,B", help="Default: all five.")] = None,
     folds: Annotated[int, Option(metavar="N", help="The folds of each cross-validation.")] = 5,
     repeats: Annotated[int, Option(metavar="N", help="How many times it is repeated.")] = 10,
@@ -48,7 +50,7 @@ def study(
         )  # fmt: skip
     report = written.report
     headline, *others = report.findings
-    technique = report.recommendation.technique or "optimized"
+    technique = report.recommendation.technique or "auto"
     finish(
         as_json,
         with_files(report, written.files),

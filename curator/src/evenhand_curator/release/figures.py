@@ -4,6 +4,7 @@ from typing import Self
 
 from evenhand_curator.certificate.choice import Choice
 from evenhand_curator.certificate.figures import CertificateFigures
+from evenhand_curator.choices import LanguageCode
 from evenhand_curator.settings import About, Policy
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared.manifest import Kind
@@ -19,6 +20,7 @@ class Method(Record):
     uses_chance: bool
     matchable: bool
     conceals_by_construction: bool
+    infers_group: bool
 
     @classmethod
     def of(cls, sanitiser: Sanitiser, **more: object) -> Self:
@@ -26,6 +28,7 @@ class Method(Record):
 
 
 class FittedMethod(Method):
+    own_rows: bool
     settings: dict[str, bool | int | float | str | None]
     unsteered_groups: list[str]
 
@@ -41,10 +44,16 @@ class Datasheet(Record):
     features: dict[str, Kind]
     withheld: dict[str, str]
     pooled: list[str]
+    left_out: list[str]
+    """Features that the technique does not release."""
+    tell_the_outcome: list[str]
+    """Features that together give the outcome away, as those do that were recorded after it."""
 
 
 class ReleaseFigures(Record):
     findings: list[str] = []
+    language: LanguageCode = "en"
+    """Of its sentences."""
     release: str
     date: str
     expires: str | None

@@ -9,12 +9,17 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.auditing.suppression import publishable
-from evenhand_curator.catalogue import AUTO, TECHNIQUES
+from evenhand_curator.catalogue import AUTO, TECHNIQUES, Traits
 from evenhand_curator.certificate.certificate import REFERENCE_MODELS, Certificate
-from evenhand_curator.certificate.choice import Candidate, Choice, choose
+from evenhand_curator.certificate.choice import Choice, decide
+from evenhand_curator.certificate.eligibility import Candidate, candidates, nothing_meets_the_policy, require_allowed
+from evenhand_curator.certificate.matching import most_types
+from evenhand_curator.certificate.trial import run_trials
 from evenhand_curator.certificate.view import Sides
+from evenhand_curator.dataset.people import People
 from evenhand_curator.dataset.register import Register, read_register
 from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.proposing.hindsight import columns_that_tell_the_outcome
 from evenhand_curator.reading.kinds import categorical, kinds_of
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import as_held, delivery_id, outgoing, who_is_who
@@ -31,6 +36,7 @@ from evenhand_shared.progress import step
 from evenhand_shared.records import Array
 
 _LEAST_OF_EACH_OUTCOME = 5
+_USE_TYPES = "Use --technique auto, and not --own-rows or own_rows = true: it releases types that cannot be matched."
 
 
 @dataclass(frozen=True)
@@ -45,12 +51,12 @@ class History:
     era: str = ""
     """Changes with each erasure and new key, after which an earlier release cannot be issued again."""
 
-    def allow(self, release: str, technique: str, matchable: bool) -> None:
+    def allow(self, release: str, technique: str, matchable: bool, remedy: str = _USE_TYPES) -> None:
         if matchable and (others := [held for held in self.held_and_matchable if held != release]):
             raise Refused(
                 f"The vendor holds release {others[-1]}, and its rows could be matched with a '{technique}' release; "
-                "the differences would reveal the group. Use lfr or optimized, or add --supersede if this "
-                "bundle's recipient does not have the earlier one."
+                f"the differences would reveal the group. {remedy} --supersede states that this bundle's recipient "
+                "does not have the earlier one."
             )
 
 
@@ -81,39 +87,63 @@ class Draft:
         settings, people, outcome = self.settings, self.register.people, self.register.outcome
         setup, reference = Setup.of(settings), self.register.groups.reference(settings.roles.reference)
         sides = Sides.split(people, outcome, self.held_back)
-        choice, candidate = None, Candidate(technique=settings.release.technique)
-        if candidate.technique == AUTO:
-            matchable = not self.history.held_and_matchable
-            choice = choose(sides.training, sides.training_outcome, reference, setup, matchable=matchable)
-            candidate = choice.candidate
+        choice = self._choose(sides, reference, setup) if settings.release.technique == AUTO else None
+        candidate = choice.candidate if choice else Candidate(technique=settings.release.technique)
+        self._allow(candidate.technique, candidate.foreseen(setup), setup)
         sanitiser = Sanitiser.fit(candidate.technique, sides.training, sides.training_outcome, candidate.within(setup))
-        self.history.allow(self.id, sanitiser.name, sanitiser.traits.matchable)
+        self._allow(sanitiser.name, sanitiser.traits, setup)
         with step("Certifying"):
             certificate = Certificate.issue(sanitiser, sides, reference, setup)
+            telling = columns_that_tell_the_outcome(
+                sides.training.features, sides.training_outcome, sides.training.person
+            )
+        self.history.allow(self.id, sanitiser.name, certificate.is_matchable, _fewer_types(sanitiser.name, people))
         _refuse_if_worse_than_drop(sanitiser, certificate)
         del sides
         with step("Sanitising"):
             table = self.register.table
             bundle, rows = outgoing(self.id, sanitiser, people, table.frame.index.to_numpy(), self.held_back, outcome)
-        before = np.full(len(people), np.nan, np.float32)
-        before[self.held_back] = certificate.before[REFERENCE_MODELS[0]].cases.score
+        before, rehearsed = np.full((2, len(people)), np.nan, np.float32)
+        before[self.held_back] = certificate.before[REFERENCE_MODELS[0]].score
+        rehearsed[self.held_back] = certificate.after[REFERENCE_MODELS[0]].score
         groups = categorical(people.group, people.group_names)
         return Prepared(
             id=self.id,
             settings=settings,
             rows=rows,
-            people=who_is_who(table, people, groups, settings, outcome=outcome, before=before),
+            people=who_is_who(table, people, groups, settings, outcome=outcome, before=before, rehearsed=rehearsed),
             register=as_held(table, people, settings),
             technique=sanitiser.name,
             bundle=bundle,
             sanitiser=sanitiser,
             secret=people.secret,
             summary=certificate.summary(),
-            figures=self._figures(sanitiser, certificate, choice, bundle, candidate.within(setup)),
+            figures=self._figures(sanitiser, certificate, choice, bundle, telling, candidate.within(setup)),
         )
 
+    def _choose(self, sides: Sides, reference: int, setup: Setup) -> Choice:
+        allowed = candidates(setup)
+        if self.history.held_and_matchable:
+            allowed = [one for one in allowed if not one.foreseen(setup).matchable]
+            self.history.allow(self.id, AUTO, matchable=not allowed)
+        trials = run_trials(allowed, sides.training, sides.training_outcome, reference, setup)
+        choice = decide(trials, sorted(allowed, key=lambda one: not one.foreseen(setup).conceals_by_construction))
+        if choice is None:
+            raise nothing_meets_the_policy(setup)
+        return choice
+
+    def _allow(self, technique: str, traits: Traits, setup: Setup) -> None:
+        require_allowed(technique, traits, setup)
+        self.history.allow(self.id, technique, traits.matchable)
+
     def _figures(
-        self, sanitiser: Sanitiser, certificate: Certificate, choice: Choice | None, bundle: pd.DataFrame, setup: Setup
+        self,
+        sanitiser: Sanitiser,
+        certificate: Certificate,
+        choice: Choice | None,
+        bundle: pd.DataFrame,
+        telling: list[str],
+        setup: Setup,
     ) -> ReleaseFigures:
         settings, roles, min_cell = self.settings, self.settings.roles, self.settings.policy.min_cell
         entry = TECHNIQUES[sanitiser.name]
@@ -127,6 +157,8 @@ class Draft:
             choice=choice,
             method=FittedMethod.of(
                 sanitiser,
+                own_rows=sanitiser.traits.matchable,
+                matchable=certificate.is_matchable,
                 settings={"seed": setup.seed} | (dict(setup.own(entry.settings_class())) if entry.settings else {}),
                 unsteered_groups=[sanitiser.group_names[group] for group in sanitiser.technique.unsteered_groups],
             ),
@@ -141,6 +173,8 @@ class Draft:
                 features=kinds_of(bundle.drop(columns=list(RESERVED_COLUMNS))),
                 withheld=settings.withheld,
                 pooled=sanitiser.pooling.columns,
+                left_out=[name for name in settings.features if name not in bundle],
+                tell_the_outcome=telling,
             ),
             policy=settings.policy,
             about=settings.about,
@@ -149,13 +183,21 @@ class Draft:
         )
 
 
+def _fewer_types(technique: str, people: People) -> str:
+    """The remedy where so few people share each type that they can be told apart."""
+    key, most = TECHNIQUES[technique].types_key, most_types(int(people.person.max()) + 1)
+    if key is None or most < 2:
+        return "So few people share each row that more must be collected first."
+    return f"Too few people share each type: set {key} = {most} or less under [techniques.{technique}] in curator.toml."
+
+
 def _refuse_if_worse_than_drop(sanitiser: Sanitiser, certificate: Certificate) -> None:
     own, drop = certificate.concealment, certificate.concealment_of_drop
     if sanitiser.name != "none" and own.estimate and drop.estimate and own.reveals_more_than(drop):
         raise Refused(
             f"On this table '{sanitiser.name}' reveals more of the group than simply dropping it would (best "
             f"adversary's AUC {own.estimate.value:.2f}, against {drop.estimate.value:.2f}), so nothing was "
-            "released. Use --technique optimized."
+            "released. Use --technique lfr or optimized."
         )
 
 

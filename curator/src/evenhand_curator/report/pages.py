@@ -9,7 +9,7 @@ from evenhand_curator.auditing.suppression import Published
 from evenhand_curator.auditing.verdict import JUDGED_RATES
 from evenhand_curator.choices import LanguageCode
 from evenhand_curator.language import Language
-from evenhand_curator.report import ratio_chart, score_charts, words
+from evenhand_curator.report import ratio_chart, score_charts, techniques_chart, words
 from evenhand_curator.report.trend_chart import trend_chart
 from evenhand_shared import __version__
 from evenhand_shared.records import Record
@@ -42,6 +42,7 @@ def page(template: str, report: Published[Record], language: LanguageCode, **cha
         words=words,
         judged_rates=JUDGED_RATES,
         ratio_chart=ratio_chart,
+        techniques_chart=techniques_chart,
         trend_chart=trend_chart,
         score_charts=score_charts,
         version=__version__,

@@ -4,9 +4,8 @@ import numpy as np
 from markupsafe import Markup
 
 from evenhand_curator.auditing.figures import Judgement
-from evenhand_curator.certificate.concealment import CONCEALED_AUC
 from evenhand_curator.language import Language
-from evenhand_curator.report.drawing import BAND, GREY, INK, canvas, number_ticks, series_style, short
+from evenhand_curator.report.drawing import GREY, INK, canvas, number_ticks, series_style, short
 from evenhand_curator.report.ratio_chart import Line, ratio_chart
 from evenhand_curator.report.words import SHORT_RATE_NAMES
 from evenhand_curator.study.distributions import Distribution
@@ -31,32 +30,6 @@ def cells_ratio_chart(
 def compared_group(cell: Judgement) -> str:
     others = [name for name in cell.groups if name != cell.reference]
     return max(others, key=lambda name: cell.groups[name].n or 0)
-
-
-def trade_off_chart(points: dict[str, tuple[float | None, float | None]], description: str, _: Language) -> Markup:
-    """Each point is (adversary's AUC, model's AUC)."""
-    with canvas(3.9, description) as drawn:
-        axes = drawn.figure.subplots(
-            subplot_kw={"xlabel": _("Attacker's AUC"), "ylabel": _("Model's AUC"), "xlim": (0.44, 1.03)}
-        )
-        axes.axvspan(0.44, CONCEALED_AUC, color=BAND)
-        marks = {
-            name: axes.plot(
-                *np.array(point, float),
-                linestyle="",
-                marker=marker,
-                markersize=8,
-                color=series_style(place)["color"],
-                fillstyle="none",
-                markeredgewidth=1.6,
-            )[0]
-            for place, ((name, point), marker) in enumerate(zip(points.items(), "osD^v<>p*h", strict=False))
-            if None not in point
-        }
-        axes.margins(y=0.2)
-        number_ticks(axes, _, x="g", y=".3f")
-        drawn.legend(list(marks.values()), list(marks), columns=4)
-    return drawn.svg
 
 
 def di_chart(levels: list[DiLevel], description: str, _: Language) -> Markup:

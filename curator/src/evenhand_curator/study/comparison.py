@@ -2,6 +2,8 @@
 
 from collections.abc import MutableMapping
 
+import numpy as np
+
 from evenhand_curator.dataset.people import People
 from evenhand_curator.settings import Settings
 from evenhand_curator.study.description import description
@@ -29,7 +31,7 @@ def run_study(
 ) -> StudyFigures:
     """`done` holds the tasks that an earlier run finished, and gains each new one at once."""
     tasks = plan.tasks()
-    shown = Reportable.of(people, outcome, settings.roles.reference, settings.policy)
+    shown = Reportable.of(people, outcome, settings.roles.reference, settings.policy, once_each=True)
     material = Material.of(people, outcome, Setup.of(settings), plan)
     remaining = [task for task in tasks if task not in done]
     with step("Cross-validating", len(remaining)) as advance:
@@ -41,11 +43,12 @@ def run_study(
     return StudyFigures(
         **dict(Heading.of(settings, plan.all_rows)),
         biased=bool(unequal_models(results)),
-        recommendation=recommend(results),
+        recommendation=recommend(results, settings.policy),
         plan=Design(**dict(plan), seed=settings.release.seed),
-        rows=len(shown.rows),
+        rows=int(np.isin(people.group, shown.people.group).sum()),
         left_out=shown.left_out,
         results=results,
+        in_processing=grid.in_processing(),
         di_levels=grid.di_levels(),
         description=description(people, outcome, settings.roles.reference, material.setup),
     )

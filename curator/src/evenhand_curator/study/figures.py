@@ -1,11 +1,12 @@
 """A study and a description as their JSON files hold them."""
 
 from datetime import date
-from typing import Literal, Self
+from typing import Self
 
 from evenhand_curator.auditing.change import GroupChange
 from evenhand_curator.auditing.curves import Curve
 from evenhand_curator.auditing.figures import Judgement, Ratio
+from evenhand_curator.certificate.choice import Reason
 from evenhand_curator.certificate.concealment import ConcealmentFigures
 from evenhand_curator.settings import About, Policy, Settings
 from evenhand_curator.study.distributions import Correlations, Distribution
@@ -90,6 +91,9 @@ class MeanChange(Record):
 class ModelResult(Judgement):
     unequal: bool
     cost: float
+    """Missed people and false alarms per 1,000, in false alarms: at the capacity, or else at the best threshold."""
+    balanced_accuracy: float
+    flagged_share: float
     scores: dict[str, Curve]
     spread_over_folds: SpreadOverFolds
     change: MeanChange | None = None
@@ -105,6 +109,11 @@ class Disagreement(Record):
 class TechniqueResult(Record):
     concealment: ConcealmentFigures
     conceals_by_construction: bool
+    fidelity: float
+    uses_group: bool
+    uses_chance: bool
+    allowed: bool
+    """By the policy, in every fold."""
     models: dict[str, ModelResult]
     disagreement: Disagreement
 
@@ -119,7 +128,7 @@ class DiLevel(Record):
 class Recommendation(Record):
     technique: str | None
     model: str | None
-    ground: Literal["cheapest", "simplest", "too small", "nothing passes"]
+    ground: Reason
     reason: str = ""
     """The ground in words."""
 
@@ -136,5 +145,7 @@ class StudyFigures(Heading):
     rows: int
     left_out: list[str]
     results: dict[str, TechniqueResult]
+    in_processing: ModelResult | None
+    """A vendor who is trusted with the group."""
     di_levels: list[DiLevel]
     description: Description

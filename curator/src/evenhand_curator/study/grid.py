@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 
@@ -15,11 +16,13 @@ from evenhand_curator.auditing.auc import auc_of
 from evenhand_curator.auditing.change import change
 from evenhand_curator.auditing.curves import score_curves
 from evenhand_curator.auditing.figures import Judgement, judgement
+from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.suppression import mask_for
 from evenhand_curator.auditing.tally import CELLS, Cases
 from evenhand_curator.auditing.verdict import Bar
-from evenhand_curator.certificate.choice import least_cost
 from evenhand_curator.certificate.concealment import Concealment, ConcealmentFigures
+from evenhand_curator.certificate.eligibility import breaches
+from evenhand_curator.settings import Policy
 from evenhand_curator.study.figures import (
     DiLevel,
     Disagreement,
@@ -31,11 +34,11 @@ from evenhand_curator.study.figures import (
     TechniqueResult,
 )
 from evenhand_curator.study.fitting import Fitted
-from evenhand_curator.study.plan import BASELINE, DI_LEVELS, Material, Plan, Task
+from evenhand_curator.study.plan import BASELINE, DI_LEVELS, IN_PROCESSING, Material, Plan, Task
 from evenhand_curator.study.reportable import Reportable
-from evenhand_shared.predictions import THRESHOLD
 from evenhand_shared.progress import track
 from evenhand_shared.records import Array
+from evenhand_vendor.catalogue import DEFAULT_MODEL
 
 
 @dataclass(frozen=True)
@@ -48,25 +51,34 @@ class Grid:
     def results(self) -> dict[str, TechniqueResult]:
         results: dict[str, TechniqueResult] = {}
         for technique in track(self.plan.techniques, "Judging the results"):
-            scores = {model: self._scores(technique, model) for model in self.plan.models}
-            cells = {model: self._cell(own, self._fit_variance(technique, model)) for model, own in scores.items()}
+            cases = {model: self._cases(technique, model) for model in self.plan.models}
+            cells = {model: self._cell(own, self._fit_variance(technique, model)) for model, own in cases.items()}
             for model, cell in cells.items() if BASELINE in results else ():
                 moved = _change(results[BASELINE].models[model], cell, self.plan.repeats)
                 cells[model] = cell.model_copy(update={"change": moved})
             fits = [self.fitted[task] for task in self._tasks(technique, None)]
             results[technique] = TechniqueResult(
                 concealment=self._concealment(technique),
-                conceals_by_construction=all(fit.conceals_by_construction for fit in fits),
+                conceals_by_construction=all(fit.traits.conceals_by_construction for fit in fits),
+                fidelity=round(fmean(fit.fidelity for fit in fits if fit.fidelity is not None), 2),
+                uses_group=any(fit.traits.uses_group for fit in fits),
+                uses_chance=any(fit.traits.uses_chance for fit in fits),
+                allowed=not any(breaches(fit.traits, self.material.setup.policy) for fit in fits),
                 models=cells,
-                disagreement=_disagreement({model: own >= THRESHOLD for model, own in scores.items()}),
+                disagreement=_disagreement({model: own.decision == 1 for model, own in cases.items()}),
             )
         return results
+
+    def in_processing(self) -> ModelResult | None:
+        if not self.plan.in_processing:
+            return None
+        return self._cell(self._cases(IN_PROCESSING, DEFAULT_MODEL), self._fit_variance(IN_PROCESSING, DEFAULT_MODEL))
 
     def di_levels(self) -> list[DiLevel]:
         model = self.plan.main_model
 
         def at(level: float) -> DiLevel:
-            cell = self._cell(self._scores("di", model, level), self._fit_variance("di", model, level))
+            cell = self._cell(self._cases("di", model, level), self._fit_variance("di", model, level))
             ratios = {name: group.ratios for name, group in cell.groups.items() if name != cell.reference}
             return DiLevel(level=level, auc=cell.auc, adversary_auc=self._concealment("di", level).auc, ratios=ratios)
 
@@ -75,13 +87,22 @@ class Grid:
     def _tasks(self, technique: str, level: float | None) -> list[Task]:
         return [task for task in self.plan.tasks() if (task.technique, task.di_level) == (technique, level)]
 
-    def _scores(self, technique: str, model: str, level: float | None = None) -> Array:
-        """By repeat and reportable row."""
+    def _cases(self, technique: str, model: str, level: float | None = None) -> Cases:
+        """Repeat after repeat. A person's decisions are rows of one person, so the repeats add no false certainty."""
         tasks = self._tasks(technique, level)
         scores = np.empty((tasks[-1].repeat + 1, len(self.material.outcome)))
         for task in tasks:
             scores[task.repeat, self.material.folds[task.repeat] == task.fold] = self.fitted[task].scores[model]
-        return scores[:, self.reportable.rows]
+        shown = self.reportable
+        rows, score = np.tile(np.arange(len(shown.rows)), len(scores)), scores[:, shown.rows].ravel()
+        groups, outcome = shown.groups[rows], shown.outcome[rows]
+        rule = Rule.of(self.material.setup.policy)
+        decision = (
+            score.astype(np.int8)
+            if technique == IN_PROCESSING
+            else rule.decide_evenly(score, None, 2 * groups.codes + outcome).flagged
+        )
+        return Cases(groups, outcome, decision, score, rows)
 
     def _fit_variance(self, technique: str, model: str, level: float | None = None) -> Array:
         """By group: how much its gap to the reference owes to the luck of the training sample, by the jackknife.
@@ -97,12 +118,8 @@ class Grid:
         attacks = [self.fitted[task].attacks for task in self._tasks(technique, level) if task.repeat == 0]
         return Concealment.pooled(attacks, self.material.setup).figures(self.material.people.group_names)
 
-    def _cell(self, scores: Array, fit_variance: Array) -> ModelResult:
-        """A person's decisions in all repeats are rows of one person, so the repeats add no false certainty."""
+    def _cell(self, cases: Cases, fit_variance: Array) -> ModelResult:
         shown, policy = self.reportable, self.material.setup.policy
-        rows = np.tile(np.arange(scores.shape[1]), len(scores))
-        score = scores.ravel()
-        cases = Cases(shown.groups[rows], shown.outcome[rows], score >= THRESHOLD, score, shown.people.person[rows])
         assessment = Assessment(
             cases,
             shown.reference,
@@ -114,20 +131,23 @@ class Grid:
         return ModelResult(
             **dict(result),
             unequal=assessment.verdict_on(assessment.judged_rates) == "fail",
-            cost=round(least_cost(assessment), 1),
+            cost=round(_cost(cases, policy), 1),
+            balanced_accuracy=round(fmean((cases.decision[cases.outcome == y] == y).mean() for y in (0, 1)), 3),
+            flagged_share=round(float(cases.decision.mean()), 2),
             scores=score_curves(assessment, mask),
-            spread_over_folds=self._spread(scores, result),
+            spread_over_folds=self._spread(cases, result),
         )
 
-    def _spread(self, scores: Array, shown: Judgement) -> SpreadOverFolds:
+    def _spread(self, cases: Cases, shown: Judgement) -> SpreadOverFolds:
         """The mean and standard deviation over the folds."""
         outcome, group = self.reportable.outcome, self.reportable.groups.codes
         values: dict[tuple[str, str], list[float]] = defaultdict(list)
         aucs = []
-        for own, folds in zip(scores, self.material.folds[:, self.reportable.rows], strict=False):
+        scores, decisions = (np.reshape(one, (-1, len(outcome))) for one in (np.asarray(cases.score), cases.decision))
+        for own, decision, folds in zip(scores, decisions, self.material.folds[:, self.reportable.rows], strict=False):
             for rows in (folds == fold for fold in range(self.plan.folds)):
                 aucs.append(auc.value if (auc := auc_of(own[rows], outcome[rows])) else np.nan)
-                wrong = (own[rows] >= THRESHOLD) != outcome[rows]
+                wrong = decision[rows] != outcome[rows]
                 place, size = 2 * group[rows] + outcome[rows], 2 * len(shown.groups)
                 with np.errstate(invalid="ignore"):
                     rates = (np.bincount(place, wrong, size) / np.bincount(place, minlength=size)).reshape(-1, 2)
@@ -139,6 +159,15 @@ class Grid:
             for name, own in shown.groups.items()
         }
         return SpreadOverFolds(auc=_mean_and_deviation(aucs), groups=groups)
+
+
+def _cost(cases: Cases, policy: Policy) -> float:
+    """Without a capacity, at the best threshold, so that luck in placing it is no gain."""
+    levels = cases.decision if policy.capacity else np.unique(np.asarray(cases.score), return_inverse=True)[1]
+    counts = np.bincount(2 * levels + cases.outcome, minlength=2 * (levels.max() + 1)).reshape(-1, 2)
+    cleared = np.pad(counts.cumsum(axis=0), ((1, 0), (0, 0)))
+    costs = policy.miss_cost * cleared[:, 1] + cleared[-1, 0] - cleared[:, 0]
+    return float(1000 * (costs[1] if policy.capacity else costs.min()) / len(levels))
 
 
 def _mean_and_deviation(values: list[float]) -> Spread | None:

@@ -10,6 +10,7 @@ from evenhand_curator.catalogue import TECHNIQUES
 from evenhand_curator.dataset.people import People
 from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.settings import Options
+from evenhand_curator.study import reduction
 from evenhand_curator.techniques.base import Setup
 from evenhand_curator.techniques.di import DiSettings
 from evenhand_curator.techniques.lfr import LfrSettings
@@ -18,6 +19,8 @@ from evenhand_shared.records import Array
 from evenhand_vendor.catalogue import DEFAULT_MODEL, MODELS, Preset
 
 BASELINE = "none"
+IN_PROCESSING = "in-processing"
+"""No technique, but named among them: a vendor who is trusted with the group."""
 AIR_TECHNIQUES = ["none", "drop", "swap", "di", "lfr"]
 DI_LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _AIR_LFR = LfrSettings(prototypes=5, reconstruction=0.01, prediction=1, fairness=50, release="soft", columns="numeric")
@@ -46,6 +49,7 @@ class Plan(Options):
     repeats: int = Field(10, ge=1, le=100)
     preset: Preset = "default"
     all_rows: bool = False
+    in_processing: bool = False
 
     @field_validator("techniques", "models")
     @classmethod
@@ -57,8 +61,17 @@ class Plan(Options):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_the_presets_techniques(cls, keys: dict[str, object]) -> dict[str, object]:
-        return {"techniques": AIR_TECHNIQUES} | keys if keys.get("preset") == "air" else keys
+    def _with_what_is_compared(cls, keys: dict[str, object]) -> dict[str, object]:
+        """Unless it is named, the in-processing baseline joins only the whole grid, and only if it is installed."""
+        if isinstance(names := keys.get("techniques"), list | tuple):
+            if IN_PROCESSING not in names:
+                return keys
+            reduction.require_installed()
+            others = [name for name in names if name != IN_PROCESSING]
+            return keys | {"techniques": others or [BASELINE], "in_processing": True}
+        if keys.get("preset") == "air":
+            return {"techniques": AIR_TECHNIQUES} | keys
+        return {"in_processing": reduction.is_installed()} | keys
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -75,7 +88,8 @@ class Plan(Options):
             for technique in self.techniques
         ]
         levels = DI_LEVELS if "di" in self.techniques else ()
-        return grid + [Task("di", 0, fold, (self.main_model,), level) for level in levels for fold in folds]
+        grid += [Task("di", 0, fold, (self.main_model,), level) for level in levels for fold in folds]
+        return grid + [Task(IN_PROCESSING, 0, fold, (DEFAULT_MODEL,)) for fold in folds if self.in_processing]
 
 
 @dataclass(frozen=True)

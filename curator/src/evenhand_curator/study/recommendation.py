@@ -1,20 +1,24 @@
 """What a study comes to: whether there is bias, and which technique and model to take."""
 
 from evenhand_curator.catalogue import TECHNIQUES
-from evenhand_curator.certificate.choice import RANKED, Candidate, Trial, decide
+from evenhand_curator.certificate.choice import decide
+from evenhand_curator.certificate.eligibility import RANKED, Candidate, is_offered
+from evenhand_curator.certificate.trial import Trial
+from evenhand_curator.settings import Policy
 from evenhand_curator.study.figures import ModelResult, Recommendation, TechniqueResult
 from evenhand_curator.study.plan import BASELINE
 
 _SIMPLEST_FIRST = [*RANKED, *(name for name in TECHNIQUES if name not in RANKED and name != BASELINE)]
 
 
-def recommend(results: dict[str, TechniqueResult]) -> Recommendation:
-    """By the rule that `auto` follows, with each technique under its cheapest model that does not fail."""
-    best = {name: _best_model(results[name].models) for name in _SIMPLEST_FIRST if name in results}
+def recommend(results: dict[str, TechniqueResult], policy: Policy) -> Recommendation:
+    """By the rule that `auto` follows, with each technique under its most accurate model that does not fail."""
+    names = [name for name in _SIMPLEST_FIRST if name in results and results[name].allowed and is_offered(name, policy)]
+    best = {name: _best_model(results[name].models) for name in names}
     choice = decide([_trial(name, results[name], model) for name, model in best.items()])
-    technique = choice.candidate.technique
-    if choice.reason == "nothing passes" or technique not in best:
+    if choice is None or choice.reason in ("nothing passes", "too small"):
         return Recommendation(technique=None, model=None, ground="nothing passes")
+    technique = choice.candidate.technique
     return Recommendation(technique=technique, model=best[technique], ground=choice.reason)
 
 
@@ -24,7 +28,7 @@ def unequal_models(results: dict[str, TechniqueResult]) -> list[str]:
 
 
 def _best_model(cells: dict[str, ModelResult]) -> str:
-    return min(cells, key=lambda model: (cells[model].verdict == "fail", cells[model].cost))
+    return min(cells, key=lambda model: (cells[model].verdict == "fail", -(cells[model].auc or 0.5)))
 
 
 def _trial(technique: str, result: TechniqueResult, model: str) -> Trial:
@@ -33,6 +37,9 @@ def _trial(technique: str, result: TechniqueResult, model: str) -> Trial:
         concealment=result.concealment.verdict,
         adversary_auc=result.concealment.auc,
         fairness=result.models[model].verdict,
-        cost=result.models[model].cost,
+        auc=round(result.models[model].auc or 0.5, 3),
+        fidelity=result.fidelity,
+        uses_group=result.uses_group,
+        uses_chance=result.uses_chance,
         conceals_by_construction=result.conceals_by_construction,
     )

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from evenhand_curator.certificate.view import one_row_each
 from evenhand_curator.dataset.groups import Groups
-from evenhand_curator.dataset.people import People
+from evenhand_curator.dataset.people import People, headcount
 from evenhand_curator.settings import Policy
 from evenhand_shared.errors import BadInput
 from evenhand_shared.records import Array
@@ -23,9 +24,13 @@ class Reportable:
     """The groups that are named and nothing more. No total includes them, so none gives them away."""
 
     @classmethod
-    def of(cls, people: People, outcome: Array, reference: str | None, policy: Policy) -> Self:
+    def of(
+        cls, people: People, outcome: Array, reference: str | None, policy: Policy, *, once_each: bool = False
+    ) -> Self:
         names = people.group_names
-        heads = people.headcount(2 * people.group.astype(np.intp) + outcome, 2 * len(names)).reshape(-1, 2)
+        counted = one_row_each(people, outcome) if once_each else np.ones(len(people), bool)
+        place = 2 * people.group.astype(np.intp) + outcome
+        heads = headcount(place[counted], people.person[counted], 2 * len(names)).reshape(-1, 2)
         shown = heads.min(axis=1) >= policy.min_cell
         wanted = Groups(names, people.group).reference(reference)
         if shown.sum() < 2 or (reference and not shown[wanted]):
@@ -33,7 +38,7 @@ class Reportable:
                 f"Two groups, the reference among them, need at least {policy.min_cell} people with each outcome. "
                 "Collect more rows."
             )
-        rows = np.flatnonzero(shown[people.group])
+        rows = np.flatnonzero(shown[people.group] & counted)
         groups = Groups(names, people.group[rows].astype(np.intp)).present()
         left_out = [name for name in names if name not in groups.names]
         return cls(rows, people[rows], outcome[rows], groups, groups.reference(reference), left_out)

@@ -80,6 +80,11 @@ class Technique(Record):
     def describe(self) -> str:
         return self.summary
 
+    @classmethod
+    def foreseen(cls, listed: Traits, setup: Setup) -> Traits:
+        """The traits that the settings already decide, so that a breach of the policy is refused before the fit."""
+        return listed
+
     def traits(self, listed: Traits) -> Traits:
         """Those `listed` in the table of techniques, unless this fit differs from them."""
         return listed

@@ -164,6 +164,10 @@ class DisparateImpactRepair(Technique):
             columns[name] = followed.where(repaired, people.features[name].array).array
         return pd.DataFrame({name: columns[name] for name in people.features}, copy=False)
 
+    @classmethod
+    def foreseen(cls, listed: Traits, setup: Setup) -> Traits:
+        return listed if setup.own(DiSettings).level > 0 else Traits()
+
     def traits(self, listed: Traits) -> Traits:
         return listed if self.level > 0 else Traits()
 

@@ -104,7 +104,7 @@ def _keep(stored: Stored, prepared: Prepared) -> tuple[ReleaseFigures, dict[str,
         reports={name: sha256(content) for name, content in files.items()},
         certificate=prepared.summary,
     )
-    record = ReleaseRecord(settings=prepared.settings, manifest=manifest, matchable=prepared.sanitiser.traits.matchable)
+    record = ReleaseRecord(settings=prepared.settings, manifest=manifest, matchable=figures.method.matchable)
     with step("Signing and storing the bundle"):
         files[BUNDLE_FILE] = pack(prepared.bundle, manifest, stored.vault.signing_key)
         kept = {

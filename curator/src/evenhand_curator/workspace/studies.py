@@ -41,6 +41,10 @@ def study(
     preset: Preset = "default",
     all_rows: bool = False,
     criterion: Criterion | None = None,
+    group_at_scoring: bool | None = None,
+    chance_at_scoring: bool | None = None,
+    own_rows: bool | None = None,
+    capacity: float | str | None = None,
     seed: int | None = None,
     language: LanguageCode | None = None,
     scheduler: str | None = None,
@@ -48,7 +52,10 @@ def study(
     out: Path | str | None = None,
 ) -> Written[StudyFigures]:
     """An interrupted study resumes when it is run again."""
-    settings = read_settings(folder).overridden(criterion=criterion, seed=seed, language=language)
+    settings = read_settings(folder).overridden(
+        criterion=criterion, group_at_scoring=group_at_scoring, chance_at_scoring=chance_at_scoring, own_rows=own_rows,
+        capacity=capacity, seed=seed, language=language,
+    )  # fmt: skip
     plan = Plan.given(
         techniques=techniques, models=models, folds=folds, repeats=repeats, preset=preset, all_rows=all_rows
     )

@@ -7,6 +7,7 @@ from evenhand_curator.language import Language, translatable
 from evenhand_curator.release.figures import ReleaseFigures
 from evenhand_curator.report.wording.audit import without_outcome
 from evenhand_curator.report.wording.change import worded_change
+from evenhand_curator.report.wording.choice import why_chosen
 from evenhand_curator.report.wording.verdict import worded
 
 _CONCEALMENT = {
@@ -21,30 +22,13 @@ _FAIRNESS = {
         "A model trained on the bundle shows no bias, but there are too few people to rule it out."
     ),
 }
-_REASONS = {
-    "cheapest": translatable(
-        "{technique} was chosen because, of the techniques that hid the group in a trial on the training "
-        "rows, it cost least in missed people and false alarms."
-    ),
-    "simplest": translatable(
-        "{technique} was chosen because it hid the group in a trial on the training rows, cost nearly as "
-        "little as the cheapest technique, and is easier to explain."
-    ),
-    "too small": translatable(
-        "The table is too small to tell the techniques apart, so {technique} was chosen: it hides the group "
-        "by construction."
-    ),
-    "nothing passes": translatable(
-        "No technique passed the trial on the training rows. {technique} was chosen because it hides the "
-        "group by construction; read the certificate before you send the bundle."
-    ),
-}
 
 
 def worded_release(report: ReleaseFigures, _: Language) -> ReleaseFigures:
     withheld = {name: _(reason) for name, reason in report.datasheet.withheld.items()}
     report = report.model_copy(
         update={
+            "language": _.code,
             "certificate": _worded_certificate(report.certificate, _),
             "method": report.method.model_copy(update={"summary": _(report.method.summary)}),
             "datasheet": report.datasheet.model_copy(update={"withheld": withheld}),
@@ -66,11 +50,38 @@ def _worded_certificate(certificate: CertificateFigures, _: Language) -> Certifi
     return certificate.model_copy(update={"fairness": certificate.fairness.model_copy(update={"models": models})})
 
 
+def _price(report: ReleaseFigures, _: Language) -> Iterator[str]:
+    certificate, method = report.certificate, report.method
+    if method.uses_group or method.uses_chance or certificate.changed_by_chance:
+        yield _(
+            "Of the model's decisions, {group:.1%} change with a person's group alone, and {chance:.1%} with chance "
+            "alone.",
+            group=certificate.changed_by_group,
+            chance=certificate.changed_by_chance,
+        )
+    else:
+        yield _("Neither a person's stated group nor chance affects their score.")
+    if method.infers_group:
+        yield _("The technique estimates the group from a person's other data, in order to cancel what they reveal.")
+    if left_out := report.datasheet.left_out:
+        yield _(
+            "{left} of the {total} columns are left out, since the table is too small to hide the group in more.",
+            left=len(left_out),
+            total=len(certificate.fidelity_by_column),
+        )
+
+
 def _findings(report: ReleaseFigures, _: Language) -> Iterator[str]:
     certificate = report.certificate
     concealment, fairness = certificate.concealment, certificate.fairness
     model = fairness.models[fairness.model]
     headlines = [_(_CONCEALMENT[concealment.verdict]), _(_FAIRNESS[fairness.verdict])]
+    if telling := report.datasheet.tell_the_outcome:
+        yield _(
+            "These columns give the outcome away: {columns}. If they were recorded after it, the model will not work "
+            "on new people: move them to [withheld] in curator.toml, and prepare again.",
+            columns=telling,
+        )
     # The part that decides the verdict comes first.
     yield from headlines if concealment.verdict == certificate.verdict else reversed(headlines)
     if concealment.proxies and concealment.verdict == "fail":
@@ -80,9 +91,10 @@ def _findings(report: ReleaseFigures, _: Language) -> Iterator[str]:
         )
     if (bound := certificate.any_model_bound) is not None and bound < 1:
         yield _(
-            "Whatever model the vendor builds, its gap between two groups is at most {points:.1f} percentage "
+            "Whatever model the vendor builds, its gap between {groups} is at most {points:.1f} percentage "
             "points, with {confidence:.0%} confidence.",
-            points=100 * bound + 0.05 - 1e-9,
+            groups=certificate.bound_covers,
+            points=100 * bound,
             confidence=report.policy.confidence,
         )
     if report.technique != "none":
@@ -92,8 +104,9 @@ def _findings(report: ReleaseFigures, _: Language) -> Iterator[str]:
                 **aucs,
             )
         yield from model.change.findings
+    yield from _price(report, _)
     if report.choice:
-        yield _(_REASONS[report.choice.reason], technique=f"'{report.technique}'")
+        yield why_chosen(report.choice, _)
     if uncovered := [name for name, group in model.after.groups.items() if not group.covered]:
         yield _(
             "Not covered by the certificate, with fewer than {least} audit people each: {groups}.",

@@ -4,24 +4,15 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from evenhand_curator.certificate.certificate import REFERENCE_MODELS
-from evenhand_curator.language import Language, translatable
+from evenhand_curator.language import Language
 from evenhand_curator.report.wording.change import change_findings
+from evenhand_curator.report.wording.choice import GROUNDS
 from evenhand_curator.report.wording.verdict import worded
-from evenhand_curator.study.figures import Description, ModelResult, StudyFigures, TechniqueResult
+from evenhand_curator.study.figures import Description, ModelResult, Recommendation, StudyFigures, TechniqueResult
+from evenhand_curator.study.plan import BASELINE
 from evenhand_curator.study.recommendation import unequal_models
 
 Described = TypeVar("Described", bound=Description)
-
-_REASONS = {
-    "cheapest": translatable("Of the techniques that hid the group and were not found unfair, it cost least."),
-    "simplest": translatable(
-        "It hid the group, was not found unfair, cost nearly the least, and is the easiest to explain."
-    ),
-    "too small": translatable(
-        "There are too few people to prove that any technique hides the group; this one does by construction."
-    ),
-    "nothing passes": translatable("Try optimized, which hides the group by construction, and read its certificate."),
-}
 
 
 def worded_study(study: StudyFigures, _: Language) -> StudyFigures:
@@ -35,7 +26,8 @@ def worded_study(study: StudyFigures, _: Language) -> StudyFigures:
     study = study.model_copy(
         update={
             "results": results,
-            "recommendation": advice.model_copy(update={"reason": _(_REASONS[advice.ground])}),
+            "in_processing": study.in_processing and worded(study.in_processing, _),
+            "recommendation": advice.model_copy(update={"reason": _reason(advice, _)}),
             "description": worded_description(study.description, _),
         }
     )
@@ -44,6 +36,12 @@ def worded_study(study: StudyFigures, _: Language) -> StudyFigures:
 
 def worded_description(described: Described, _: Language) -> Described:
     return described.model_copy(update={"findings": _description_findings(described, _)})
+
+
+def _reason(advice: Recommendation, _: Language) -> str:
+    if advice.technique is None:
+        return _("`curator prepare` takes the likeliest technique that the policy allows; read its certificate.")
+    return _(GROUNDS[advice.ground])
 
 
 def _worded_model(result: ModelResult, before: ModelResult, _: Language) -> ModelResult:
@@ -59,6 +57,8 @@ def _study_findings(study: StudyFigures, _: Language) -> Iterator[str]:
     else:
         yield _("No technique in this study both hides the group and keeps a model fair.")
     yield study.recommendation.reason
+    if forbidden := [name for name, result in results.items() if not result.allowed and name != BASELINE]:
+        yield _("The policy rules out {techniques}.", techniques=forbidden)
     yield _bias_sentence(first, results[first], unequal_models(results), _)
     if technique and model and technique != first:
         before, after = results[first].models[model], results[technique].models[model]
@@ -69,6 +69,14 @@ def _study_findings(study: StudyFigures, _: Language) -> Iterator[str]:
                 after=after.auc,
             )
         yield from [after.findings[0], *(after.change.findings if after.change else [])]
+    if technique and model and study.in_processing:
+        yield _(
+            "A vendor who was trusted with the group would reach a balanced accuracy of {trusted:.1%}, against "
+            "{own:.1%} with {technique}.",
+            trusted=study.in_processing.balanced_accuracy,
+            own=results[technique].models[model].balanced_accuracy,
+            technique=technique,
+        )
     if study.left_out:
         yield _("Too small to be described: {groups}.", groups=study.left_out)
 

@@ -1,0 +1,129 @@
+"""Try techniques inside the training rows: fit on one half, and judge on the other. The audit rows play no part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Self
+
+from evenhand_curator.auditing.assessment import Assessment
+from evenhand_curator.auditing.tally import Cases
+from evenhand_curator.catalogue import Traits
+from evenhand_curator.certificate.concealment import Concealment
+from evenhand_curator.certificate.eligibility import Candidate, breaches
+from evenhand_curator.certificate.price import fidelity_by_column, overall
+from evenhand_curator.certificate.rehearsal import Rehearsal
+from evenhand_curator.certificate.view import Sides
+from evenhand_curator.dataset.people import People
+from evenhand_curator.techniques.base import Setup
+from evenhand_curator.techniques.sanitiser import Sanitiser
+from evenhand_shared.manifest import Verdict
+from evenhand_shared.progress import track
+from evenhand_shared.records import Array, Record
+from evenhand_vendor.catalogue import DEFAULT_MODEL
+
+_ROWS, _VALUES = 60_000, 3_000_000
+_LEAST_PEOPLE = 100
+"""Of each outcome, in each half. With fewer, a trial would choose by luck."""
+_AMPLE_PEOPLE = 2_000
+"""Of each outcome. With this many in one half, judging the other half too seldom changes the choice."""
+
+
+class Trial(Record):
+    candidate: Candidate
+    concealment: Verdict
+    adversary_auc: float | None
+    fairness: Verdict
+    auc: float
+    """Of the reference model that was trained on its release."""
+    fidelity: float
+    uses_group: bool
+    uses_chance: bool
+    conceals_by_construction: bool
+
+    @property
+    def conceals(self) -> bool:
+        """What conceals by construction need only not be caught out; the rest must prove it."""
+        return self.concealment == "pass" or (self.conceals_by_construction and self.concealment != "fail")
+
+    @property
+    def is_eligible(self) -> bool:
+        return self.conceals and self.fairness != "fail"
+
+    @property
+    def intrusion(self) -> int:
+        return self.uses_group + self.uses_chance
+
+
+@dataclass(frozen=True)
+class _Run:
+    """One candidate, judged on one half or on both."""
+
+    candidate: Candidate
+    traits: Traits
+    concealment: Concealment
+    fidelity: float
+    changes_nothing: bool
+    rehearsals: list[Assessment]
+
+    @classmethod
+    def on(cls, sides: Sides, candidate: Candidate, reference: int, setup: Setup) -> Self:
+        sanitiser = _fitted(candidate, sides, setup)
+        training, judged = sides.views(sanitiser)
+        return cls(
+            candidate,
+            sanitiser.traits,
+            Concealment.measure(training, judged, setup),
+            overall(fidelity_by_column(sides.audit, judged)),
+            judged.features.equals(sanitiser.pooling.apply(sides.audit.features)),
+            [Rehearsal.of(DEFAULT_MODEL, training, judged, sanitiser.group_names, reference, setup).assessment],
+        )
+
+    def also_on(self, sides: Sides, reference: int, setup: Setup) -> Self:
+        views, names = sides.views(_fitted(self.candidate, sides, setup)), sides.audit.group_names
+        second = Rehearsal.of(DEFAULT_MODEL, *views, names, reference, setup).assessment
+        return replace(self, rehearsals=[*self.rehearsals, second])
+
+    @property
+    def trial(self) -> Trial:
+        estimate, pooled = self.concealment.estimate, Cases.joined([one.cases for one in self.rehearsals])
+        return Trial(
+            candidate=self.candidate,
+            concealment=self.concealment.verdict,
+            adversary_auc=estimate and round(estimate.value, 2),
+            fairness=replace(self.rehearsals[0], cases=pooled).verdict,
+            auc=round(fmean(one.auc.value if one.auc else 0.5 for one in self.rehearsals), 3),
+            fidelity=self.fidelity,
+            uses_group=self.traits.uses_group,
+            uses_chance=self.traits.uses_chance,
+            conceals_by_construction=self.traits.conceals_by_construction,
+        )
+
+
+def run_trials(
+    candidates: Sequence[Candidate], people: People, outcome: Array, reference: int, setup: Setup
+) -> list[Trial]:
+    """None at all where the table is too small."""
+    rows = people.sample("auto", min(_ROWS, max(_VALUES // people.features.shape[1], 10_000)))
+    people, outcome = people[rows], outcome[rows]
+    half = people.draw("auto validation") < 0.5
+    fewest = min(people[part].headcount(outcome[part], 2).min() for part in (half, ~half))
+    if fewest < _LEAST_PEOPLE:
+        return []
+    first, second = (Sides.split(people, outcome, part) for part in (half, ~half))
+    runs = []
+    for candidate in track(candidates, "Choosing a technique"):
+        run = _Run.on(first, candidate, reference, setup)
+        if not breaches(run.traits, setup.policy):
+            runs.append(run)
+            if run.changes_nothing and run.trial.is_eligible:  # no other technique has more to give
+                break
+    # The other half is for those still in the running, where one fit's luck could decide between them.
+    rivals = [place for place, run in enumerate(runs) if run.trial.conceals]
+    if len(rivals) > 1 and (fewest < _AMPLE_PEOPLE or any(runs[one].trial.fairness == "fail" for one in rivals)):
+        for place in track(rivals, "Trying the best again"):
+            runs[place] = runs[place].also_on(second, reference, setup)
+    return [run.trial for run in runs]
+
+
+def _fitted(candidate: Candidate, sides: Sides, setup: Setup) -> Sanitiser:
+    return Sanitiser.fit(candidate.technique, sides.training, sides.training_outcome, candidate.within(setup))
