@@ -64,10 +64,9 @@ def test_auto_stops_where_dropping_the_group_is_enough():
 
 
 def test_whole_rankings_decide_where_it_is_cheapest_to_flag_everyone():
-    random, table = np.random.default_rng(1), make_register(3000)
-    table.loc[random.random(3000) < 0.6, "fell"] = 1
+    table = TABLE.assign(fell=1 - TABLE["fell"])
     two_types = {"lfr": {"prototypes": 2, "balance": "group"}}
-    settings = propose_settings(table, **ROLES).overridden(miss_cost=20).model_copy(update={"techniques": two_types})
+    settings = propose_settings(table, **ROLES).overridden(miss_cost=100).model_copy(update={"techniques": two_types})
     choice = prepare(table, settings, secret=SECRET).report["choice"]
     aucs = {one["candidate"]["technique"]: one["auc"] for one in choice["trials"]}
     assert aucs["optimized"] > aucs["lfr"] + 0.01

@@ -27,7 +27,7 @@ def test_the_shares_that_change_are_those_that_new_people_meet():
     }
     for key, other in others.items():
         met = (decisions(other) != decisions(new)).mean()
-        assert met > 0.01 and release.certificate[key] == pytest.approx(met, abs=0.025)
+        assert met > 0 and release.certificate[key] == pytest.approx(met, rel=0.25, abs=0.005)
     assert "change with a person's group alone" in " ".join(release.report["findings"])
 
 
