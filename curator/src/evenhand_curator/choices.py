@@ -7,3 +7,5 @@ Goal = Literal["equalised-odds", "equal-opportunity"]
 LanguageCode = Literal["en", "da"]
 DateOrder = Literal["day-first", "month-first"]
 DecimalMark = Literal["point", "comma"]
+
+SETTINGS_FILE = "curator.toml"

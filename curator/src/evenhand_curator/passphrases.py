@@ -1,8 +1,8 @@
-"""Asking for a passphrase."""
+"""Passphrases come from the environment, or a prompt that the command hands in. Never a flag, which others see."""
 
-import getpass
 import os
-import sys
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from evenhand_shared.errors import BadInput
 
@@ -11,14 +11,28 @@ NEW_PASSPHRASE = "EVENHAND_NEW_PASSPHRASE"
 BACKUP_PASSPHRASE = "EVENHAND_BACKUP_PASSPHRASE"
 _SHORTEST_PASSPHRASE = 8
 
+Folder = str | os.PathLike[str]
+Prompt = Callable[[str], str | None]
+"""Shows a question and returns what was typed, or None where nobody can be asked."""
 
-def ask_passphrase(variable: str, purpose: str, *, new: bool = False) -> str:
-    """From the environment `variable`, or else from the keyboard. Never from a flag, which others can see."""
+
+@dataclass(frozen=True)
+class AttendedFolder:
+    """A folder's path, with a way to ask whoever works in it."""
+
+    path: Folder
+    prompt: Prompt
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+
+def passphrase_for(folder: Folder, variable: str, purpose: str, *, new: bool = False) -> str:
+    prompt: Prompt = folder.prompt if isinstance(folder, AttendedFolder) else lambda _: None
     if not (passphrase := os.environ.get(variable)):
-        if not sys.stdin.isatty():
-            raise BadInput(f"The passphrase for {purpose} is needed. Run this in a terminal, or set {variable}.")
-        passphrase = getpass.getpass(f"Passphrase for {purpose}: ")
-        if new and getpass.getpass("Once more: ") != passphrase:
+        if (passphrase := prompt(f"Passphrase for {purpose}: ")) is None:
+            raise BadInput(f"The passphrase for {purpose} is needed. Run the command in a terminal, or set {variable}.")
+        if new and prompt("Once more: ") != passphrase:
             raise BadInput("The two passphrases differ. Nothing was changed.")
     if new and len(passphrase) < _SHORTEST_PASSPHRASE:
         raise BadInput(f"A passphrase needs at least {_SHORTEST_PASSPHRASE} characters. Nothing was changed.")

@@ -56,6 +56,10 @@ class Source(Options):
         None, description='"point" or "comma". Needed only where numbers such as 1.234 are ambiguous.'
     )
     sheet: str | None = Field(None, description="Needed only where several Excel sheets hold the columns.")
+    encoding: str | None = Field(None, description='Needed only where letters come out wrong, such as "cp850".')
+    same_groups: dict[str, Value] = Field(
+        {}, description='Other spellings of the groups, in this or later files, such as {Kvinde = "K", Mand = "M"}.'
+    )
 
 
 class Roles(Options):
@@ -162,11 +166,14 @@ class Settings(VersionedRecord):
         return self
 
     def overridden(self, **options: object) -> "Settings":
-        """These settings with some policy or release keys replaced. None keeps a key as it is."""
+        """These settings with some policy, source or release keys replaced. None keeps a key as it is."""
         content = self.model_dump()
         for key, value in options.items():
             if value is not None:
-                content["policy" if key in Policy.model_fields else "release"][key] = value
+                section = (
+                    "policy" if key in Policy.model_fields else "source" if key in Source.model_fields else "release"
+                )
+                content[section][key] = value
         return Settings.checked(content, "The options")
 
 

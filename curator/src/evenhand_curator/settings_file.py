@@ -7,13 +7,14 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
+from evenhand_curator.choices import SETTINGS_FILE
+from evenhand_curator.passphrases import Folder
 from evenhand_curator.reading.decoding import decode
 from evenhand_curator.settings import Settings
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import read_bytes
 from evenhand_shared.records import Record
 
-SETTINGS_FILE = "curator.toml"
 _SECTION_COMMENTS = {
     "features": "Only these columns ever leave. Each is a number, integer, boolean or category.",
     "withheld": "These never leave. To release one, move it to [features] and give its type.",
@@ -21,7 +22,7 @@ _SECTION_COMMENTS = {
 }
 
 
-def read_settings(folder: Path | str) -> Settings:
+def read_settings(folder: Folder) -> Settings:
     if (settings := read_settings_if_any(folder)) is None:
         raise BadInput(
             f"{Path(folder).resolve()} has no {SETTINGS_FILE}. Go to the folder where you ran `curator init`, "
@@ -30,10 +31,14 @@ def read_settings(folder: Path | str) -> Settings:
     return settings
 
 
-def read_settings_if_any(folder: Path | str) -> Settings | None:
+def read_settings_if_any(folder: Folder) -> Settings | None:
     path = Path(folder, SETTINGS_FILE)
     try:
-        return Settings.checked(tomllib.loads(decode(read_bytes(path))), str(path)) if path.exists() else None
+        return (
+            Settings.checked(tomllib.loads(decode(read_bytes(path), source=str(path))), str(path))
+            if path.exists()
+            else None
+        )
     except tomllib.TOMLDecodeError as error:
         raise BadInput(
             f"{path} is not valid TOML: {error}. Correct that line; write paths with / and not \\."
@@ -46,7 +51,8 @@ def settings_as_toml(settings: Settings) -> bytes:
     document = tomlkit.document()
     document.add(tomlkit.comment("Evenhand's settings. Edit them freely; a flag overrides them for one run."))
     document.add("format", settings.format)
-    for name, section in settings:
+    # The long lists of columns come last, so that the policy is seen first.
+    for name, section in sorted(settings, key=lambda item: item[0] in ("features", "withheld")):
         if name == "techniques":
             section = technique_settings(section)
         if name != "format":

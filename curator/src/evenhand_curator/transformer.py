@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from evenhand_curator.choices import Criterion
 from evenhand_curator.dataset.groups import read_groups
 from evenhand_curator.dataset.people import People
-from evenhand_curator.dataset.register import Identity
+from evenhand_curator.identity.identity import Identity
 from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.kinds import kinds_of

@@ -4,7 +4,7 @@ import pytest
 
 from evenhand_curator import propose_settings, read_table
 from evenhand_curator.dataset.outcomes import with_known_outcome
-from evenhand_curator.dataset.people import person_codes
+from evenhand_curator.identity.identity import person_codes
 from evenhand_curator.proposing.hindsight import columns_that_tell_the_outcome
 from tests.real_tables import TABLES
 from tests.registers import make_register

@@ -28,7 +28,8 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(office, tmp_path_factory, 
     office.curator("prepare", "--technique", "drop")
     office.vendor("train", "bundle.parquet", "--model", "lr")
     office.save(make_register(10, first=900), "new.csv")
-    monkeypatch.setattr("evenhand_curator.report.pages.page", lambda *_, **__: "no page, to save time")
+    page = (office / "report.html").read_text(encoding="utf-8")
+    monkeypatch.setattr("evenhand_curator.report.pages.page", lambda *_, **__: page)  # to save time
     for allowed in itertools.count():
         copy, writes = Office(shutil.copytree(office.path, tmp_path_factory.mktemp("full") / "copy")), itertools.count()
 
@@ -100,7 +101,7 @@ def test_a_passphrase_guards_the_key(trained):
     assert "does not open" in trained.curator("rotate", code=2, env={"EVENHAND_PASSPHRASE": "wrong"})["error"]
     trained.curator("rotate", env=opened)
     [key] = (trained / ".curator/keys").glob("*.key")
-    assert b"ENCRYPTED" in key.read_bytes() and trained.curator("log")["intact"]
+    assert b"-> scrypt" in key.read_bytes() and trained.curator("log")["intact"]
     trained.curator("passphrase", "--remove", env=opened)
     trained.verify()
 

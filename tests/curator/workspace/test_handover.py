@@ -11,7 +11,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from evenhand_curator import prepare, verify
-from evenhand_curator.workspace.folder import read_predictions_file
+from evenhand_curator.workspace.inputs import read_predictions_file
 from evenhand_shared.errors import BadInput
 from evenhand_vendor import train
 from tests.conftest import INIT

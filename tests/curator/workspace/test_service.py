@@ -106,12 +106,8 @@ def test_an_outcome_that_is_not_known_yet_is_not_a_no(trained):
     only_fallers = outcomes.assign(fell=outcomes["fell"].map({1: "1", 0: "NA"}))
     error = trained.curator("verify", "--outcomes", trained.save(only_fallers, "outcomes.csv"), code=2)["error"]
     assert f"for all {outcomes['fell'].sum()} scored people" in error
-    assert (
-        "'Ja'"
-        in trained.curator("verify", "--outcomes", trained.save(outcomes.assign(fell="Ja"), "outcomes.csv"), code=2)[
-            "error"
-        ]
-    )
+    unclear = trained.save(outcomes.assign(fell="Måske"), "outcomes.csv")
+    assert "'Måske'" in trained.curator("verify", "--outcomes", unclear, code=2)["error"]
 
 
 def test_unclear_outcomes_are_refused(trained):
@@ -250,11 +246,12 @@ def test_an_expired_release_is_erased_and_listed(office, monkeypatch):
     release = office.curator("prepare", "--technique", "drop", "--expires", tomorrow)["release"]
     assert office.vendor("check", "bundle.parquet")["expires"] == str(tomorrow)
     assert office.curator("forget", "--expired")["vendor_must_delete"] == []
-    monkeypatch.setattr("evenhand_curator.vault.erasure.date", type("Later", (), {"today": lambda: tomorrow}))
+    monkeypatch.setattr("evenhand_curator.vault.history.date", type("Later", (), {"today": lambda: tomorrow}))
     assert "expired on" in office.curator("link", "bundle.parquet", code=2)["error"]
     assert "P0000" not in everything_in_the_vault(office)
     assert [one["id"] for one in office.curator("forget", "--expired")["vendor_must_delete"]] == [release]
     assert (office / f".curator/releases/{release}/report.html").exists()
-    assert office.curator("forget", "P000005")["vendor_must_delete"] == []
+    [listed] = office.curator("forget", "P000005")["vendor_must_delete"]
+    assert (listed["id"], listed["expired"]) == (release, True)
     office.curator("prepare", "--technique", "drop")
     assert office.curator("link", "bundle.parquet")["rows"] == 599

@@ -7,12 +7,11 @@ import pandas as pd
 
 from evenhand_curator.air.features import AidScheme, Histories
 from evenhand_curator.choices import DateOrder
-from evenhand_curator.dataset.people import person_column
-from evenhand_curator.reading import spelling
+from evenhand_curator.dataset.days import required_dates
+from evenhand_curator.identity.identity import person_column, person_keys
 from evenhand_curator.reading.dates import read_dates
 from evenhand_curator.reading.table import Table
 from evenhand_shared.errors import BadInput, quoted
-from evenhand_shared.records import Array
 
 _CODE_DIGITS = 6
 
@@ -41,33 +40,27 @@ def air_features(
         Table.of(screenings, "The screenings"),
         columns or RawColumns(),
     )
-    screened, borrowers = (
-        spelling.as_categories(person_column(table, columns.person)) for table in (screenings, loans)
-    )
-    person = spelling.places(borrowers.categories, screened.categories)[borrowers.codes]
+    visitors, borrowers = (person_keys(person_column(table, columns.person)) for table in (screenings, loans))
+    screened, everyone = pd.factorize(visitors)
+    person = pd.Index(everyone).get_indexer(borrowers)
     if (person < 0).all():
         raise BadInput(
             f"Nobody in {screenings.source} has a loan in {loans.source}. Check {quoted([columns.person])} in both."
         )
-    lent, returned = _days(loans, columns.lent, columns.dates), read_dates(loans, columns.returned, columns.dates)
+    lent, returned = (
+        required_dates(loans, columns.lent, columns.dates),
+        read_dates(loans, columns.returned, columns.dates),
+    )
     loans.reject(columns.returned, returned < lent, f"must not lie before {quoted([columns.lent])}", "Correct them")
     histories = Histories.of(
         pd.DataFrame({"person": person, "aid": _aids(loans, columns), "lent": lent, "returned": returned}),
-        pd.DataFrame(
-            {"person": screened.codes.astype(np.intp), "date": _days(screenings, columns.date, columns.dates)}
-        ),
+        pd.DataFrame({"person": screened, "date": required_dates(screenings, columns.date, columns.dates)}),
     )
     scheme = scheme or histories.scheme()
     features = histories.features(scheme)
     if taken := [name for name in features if screenings.has(name)]:
         raise BadInput(f"{screenings.source} already has the columns {quoted(taken)}. Remove or rename them.")
     return pd.concat([screenings.frame, features], axis=1), scheme
-
-
-def _days(table: Table, name: str, order: DateOrder | None) -> Array:
-    days = read_dates(table, name, order)
-    table.reject(name, np.isnat(days), "must have a date in every row", "Fill them in or remove those rows")
-    return days
 
 
 def _aids(loans: Table, columns: RawColumns) -> pd.Categorical:

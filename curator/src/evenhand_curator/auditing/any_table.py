@@ -12,7 +12,7 @@ from evenhand_curator.auditing.verdict import Bar
 from evenhand_curator.dataset.decisions import read_decisions
 from evenhand_curator.dataset.groups import read_groups, require_two, roles_in
 from evenhand_curator.dataset.outcomes import with_known_outcome
-from evenhand_curator.dataset.people import person_codes
+from evenhand_curator.identity.identity import person_codes
 from evenhand_curator.reading.inference import inferred_kind
 from evenhand_curator.reading.table import Table
 from evenhand_curator.settings import About, Options, Policy, Roles, Value, Values

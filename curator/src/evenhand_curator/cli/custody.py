@@ -2,14 +2,17 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from evenhand_curator import workspace
-from evenhand_curator.cli.options import HERE
-from evenhand_curator.passphrases import BACKUP_PASSPHRASE, NEW_PASSPHRASE, ask_passphrase
+from evenhand_curator.cli.options import HERE, OFFICE
+from evenhand_curator.passphrases import BACKUP_PASSPHRASE, NEW_PASSPHRASE, passphrase_for
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish, text_table
+
+if TYPE_CHECKING:
+    from evenhand_curator.vault.events import Event
 
 commands = Typer()
 
@@ -19,6 +22,8 @@ _SHOWN_DETAILS = (
     "submission",
     "look",
     "verdict",
+    "accepted_fail",
+    "corrected",
     "all_rows",
     "expires",
     "supersedes",
@@ -31,15 +36,16 @@ _SHOWN_DETAILS = (
 def log(as_json: AsJson = False) -> None:
     """List releases, batches, submissions and verdicts, and check the ledger. Exit code 5 means it was altered."""
     with command(as_json):
-        ledger = workspace.log(HERE)
+        ledger = workspace.log(OFFICE)
+    entries = [one.model_dump(exclude_unset=True) for one in ledger.entries]
     rows = [
-        [str(one["number"]), one["time"][:16], one["event"], one.get("release", ""), _details(one)]
+        [str(one.number), one.time[:16], one.user or "", one.event, getattr(one, "release", ""), _details(one)]
         for one in ledger.entries
     ]
     finish(
         as_json,
-        {"intact": True, "head": ledger.head, "entries": ledger.entries},
-        f"{text_table([['No.', 'Time (UTC)', 'Event', 'Release', 'Details'], *rows], left=5)}\n\n"
+        {"intact": True, "head": ledger.head, "entries": entries},
+        f"{text_table([['No.', 'Time (UTC)', 'User', 'Event', 'Release', 'Details'], *rows], left=6)}\n\n"
         f"The ledger is intact. Its head is {ledger.head}.",
         "keep the head somewhere else, to notice if the whole ledger is ever put back to an older copy",
     )
@@ -54,11 +60,11 @@ def backup(
     """Write .curator and the settings to one file, encrypted with a passphrase."""
     path = out / (file or f"backup-{date.today()}.age")
     with command(as_json):
-        workspace.backup(HERE, path, ask_passphrase(BACKUP_PASSPHRASE, "the backup", new=True))
+        workspace.backup(OFFICE, path, passphrase_for(OFFICE, BACKUP_PASSPHRASE, "the backup", new=True))
     finish(
         as_json,
         {"files": [str(path)]},
-        f"Wrote {path}. It does not hold the register itself.",
+        f"Wrote {path}, and read it back whole. It does not hold the register itself.",
         f"store it on another machine, apart from its passphrase; `curator restore {path.name}` opens it",
     )
 
@@ -71,11 +77,11 @@ def restore(
 ) -> None:
     """Unpack a backup into a folder that has no set-up."""
     with command(as_json):
-        ledger = workspace.restore(out, file, ask_passphrase(BACKUP_PASSPHRASE, "the backup"))
+        ledger = workspace.restore(out, file, passphrase_for(OFFICE, BACKUP_PASSPHRASE, "the backup"))
     finish(
         as_json,
         {"entries": len(ledger.entries), "head": ledger.head, "fingerprint": ledger.signer},
-        f"Restored {len(ledger.entries)} ledger entries, the last from {ledger.entries[-1]['time'][:10]}.",
+        f"Restored {len(ledger.entries)} ledger entries, the last from {ledger.entries[-1].date}.",
         "repeat any `curator forget` made since then, and check the register's path in curator.toml",
     )
 
@@ -84,7 +90,7 @@ def restore(
 def rotate(as_json: AsJson = False) -> None:
     """Start signing with a new key. What the old one signed can still be checked."""
     with command(as_json):
-        old, new = workspace.rotate(HERE)
+        old, new = workspace.rotate(OFFICE)
     finish(
         as_json,
         {"old_fingerprint": old, "fingerprint": new, "files": ["curator.pub"]},
@@ -100,12 +106,12 @@ def passphrase(
     """Set, change or remove the passphrase on the signing key."""
     with command(as_json):
         workspace.set_passphrase(
-            HERE, None if remove else ask_passphrase(NEW_PASSPHRASE, "the key from now on", new=True)
+            OFFICE, None if remove else passphrase_for(OFFICE, NEW_PASSPHRASE, "the key from now on", new=True)
         )
     text = "The signing key has no passphrase now." if remove else "The signing key has its new passphrase."
     finish(as_json, {"protected": not remove}, text, "make a new backup with `curator backup`")
 
 
-def _details(entry: dict[str, Any]) -> str:
-    values = {key: entry[key] for key in _SHOWN_DETAILS if entry.get(key)}
+def _details(entry: "Event") -> str:
+    values = {key: value for key in _SHOWN_DETAILS if (value := getattr(entry, key, None))}
     return ", ".join(f"{key} {' '.join(value) if isinstance(value, list) else value}" for key, value in values.items())

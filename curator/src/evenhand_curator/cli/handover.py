@@ -10,9 +10,10 @@ from typer import Argument, Option, Typer
 from evenhand_curator import workspace
 from evenhand_curator.catalogue import AUTO, TECHNIQUES
 from evenhand_curator.cli import options
-from evenhand_curator.cli.options import HERE
+from evenhand_curator.cli.options import HERE, OFFICE
 from evenhand_curator.cli.summaries import audit_text, bullets, finish_audit, release_text, with_files, wrote
-from evenhand_shared.errors import BadInput
+from evenhand_curator.passphrases import AttendedFolder
+from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish
 from evenhand_vendor.catalogue import Device
 
@@ -70,8 +71,15 @@ def init(
     ] = None,
     bands: options.Bands = None,
     also_by: options.AlsoBy = None,
+    criterion: options.CriterionOption = None,
+    no_group: options.NoGroup = False,
+    no_chance: options.NoChance = False,
+    own_rows: options.OwnRows = False,
+    capacity: options.Capacity = None,
+    horizon: options.Horizon = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     passphrase: Annotated[bool, Option("--passphrase", help="Protect the new signing key with a passphrase.")] = False,
     replace: Annotated[bool, Option("--replace", help="Replace curator.toml, keeping a copy. Keys are kept.")] = False,
     out: OutFolder = HERE,
@@ -79,23 +87,36 @@ def init(
 ) -> None:
     """Give each column a role, write curator.toml, and make the keys."""
     with command(as_json):
+        from evenhand_curator.settings import Policy
+
+        policy = Policy.given(
+            criterion=criterion, group_at_scoring=not no_group, chance_at_scoring=not no_chance, own_rows=own_rows,
+            capacity=capacity, horizon_days=horizon,
+        )  # fmt: skip
         done = workspace.init(
-            out, data, outcome=outcome, positive=positive, negative=negative, protected=protected, reference=reference,
-            person=person, also_by=also_by, bands=options.parsed_bands(bands), exclude=exclude or (),
-            categorical=categorical or (), decimal=decimal, sheet=sheet, passphrase=passphrase, replace=replace,
+            AttendedFolder(out, OFFICE.prompt), data, outcome=outcome, positive=positive, negative=negative,
+            protected=protected, reference=reference, person=person, also_by=also_by,
+            bands=options.parsed_bands(bands), policy=policy, exclude=exclude or (),
+            categorical=categorical or (), decimal=decimal, sheet=sheet, encoding=encoding,
+            passphrase=passphrase, replace=replace,
         )  # fmt: skip
     settings = done.settings
     kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(settings.features.values()).items())
     lines = [f"Read {done.rows:,} rows. Features to release: {kinds}."]
     if settings.withheld:
         lines += ["Withheld:", bullets(f"{name}: {reason}" for name, reason in settings.withheld.items())]
+    if done.tell_the_outcome:
+        lines.append(
+            f"Together, {quoted(done.tell_the_outcome, 10)} nearly give the outcome away. If any of them is known only "
+            "afterwards, move it to [withheld] in curator.toml."
+        )
     if not settings.roles.person:
         lines.append("With no --person column, each row counts as one person, and the table must not change later.")
     finish(
         as_json,
         with_files(
             settings.model_dump(include={"roles", "features", "withheld"})
-            | {"rows": done.rows, "fingerprint": done.signer},
+            | {"rows": done.rows, "fingerprint": done.signer, "tell_the_outcome": done.tell_the_outcome},
             done.files,
         ),
         "\n".join(
@@ -115,6 +136,10 @@ def prepare(
         str | None, Option(metavar="T", help=f"One of {', '.join([AUTO, *TECHNIQUES])}. Default: auto.")
     ] = None,
     criterion: options.CriterionOption = None,
+    no_group: options.NoGroup = False,
+    no_chance: options.NoChance = False,
+    own_rows: options.OwnRows = False,
+    capacity: options.Capacity = None,
     seed: options.Seed = None,
     supersede: Annotated[bool, Option("--supersede", help="State that the recipient has no earlier bundle.")] = False,
     expires: Annotated[
@@ -124,14 +149,19 @@ def prepare(
     encrypt_to: options.EncryptTo = None,
     language: options.LanguageOption = None,
     device: Annotated[Device | None, Option(help="Where lfr is fitted. Default: auto.")] = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Split, sanitise and certify the register, and write the signed bundle and its report."""
     with command(as_json):
         written = workspace.prepare(
-            HERE, out=out, supersede=supersede, encrypt_to=encrypt_to or (), technique=technique, criterion=criterion,
+            OFFICE, out=out, supersede=supersede, encrypt_to=encrypt_to or (), technique=technique, criterion=criterion,
             seed=seed, expires=expires.date() if expires else None, language=language, device=device,
+            group_at_scoring=False if no_group else None, chance_at_scoring=False if no_chance else None,
+            own_rows=own_rows or None, capacity=capacity, decimal=decimal, sheet=sheet, encoding=encoding,
         )  # fmt: skip
     bundle, page, _ = written.files
     send = f"send the vendor {bundle} and curator.pub (not the report), for `vendor trust` and `vendor train`"
@@ -161,6 +191,9 @@ def verify(
     ] = None,
     also_by: options.AlsoBy = None,
     language: options.LanguageOption = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -168,7 +201,7 @@ def verify(
     with command(as_json):
         if outcomes:
             audited = workspace.monitor(
-                HERE,
+                OFFICE,
                 predictions or [],
                 outcomes,
                 treated=treated,
@@ -181,7 +214,16 @@ def verify(
                 "Name one predictions file. Several, or --treated, are for batches and need --outcomes FILE."
             )
         else:
-            audited = workspace.verify(HERE, predictions[0], out=out, also_by=also_by or (), language=language)
+            audited = workspace.verify(
+                OFFICE,
+                predictions[0],
+                out=out,
+                also_by=also_by or (),
+                language=language,
+                decimal=decimal,
+                sheet=sheet,
+                encoding=encoding,
+            )
         figures = audited.audit.figures(audited.language)
     finish_audit(as_json, figures, audited.files, _AFTER_VERIFY)
 
@@ -190,11 +232,14 @@ def verify(
 def link(
     file: Annotated[Path, Argument(help="Predictions, a bundle or a batch.")],
     out: Annotated[Path, Option(metavar="FILE", help="The .csv or .xlsx file to write.")] = Path("linked.csv"),
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Turn row ids back into people, with a risk score from 0 to 100 for predictions."""
     with command(as_json):
-        linked = workspace.link(HERE, file, out=out)
+        linked = workspace.link(OFFICE, file, out=out, decimal=decimal, sheet=sheet, encoding=encoding)
     finish(
         as_json,
         with_files({"release": linked.release, "rows": len(linked.table)}, [linked.file]),

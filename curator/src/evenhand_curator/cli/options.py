@@ -1,15 +1,25 @@
 """Options that several commands share."""
 
+import getpass
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from evenhand_curator.choices import Criterion, DecimalMark, LanguageCode
+from evenhand_curator.choices import Criterion, DateOrder, DecimalMark, LanguageCode
+from evenhand_curator.passphrases import AttendedFolder
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.terminal import MAX_SEED
 
+
+def _prompt(question: str) -> str | None:
+    return getpass.getpass(question) if sys.stdin.isatty() else None
+
+
 HERE = Path()
+OFFICE = AttendedFolder(HERE, _prompt)
+"""The current folder, as the workspace takes it."""
 
 Outcome = Annotated[str, Option(metavar="COL", help="The yes/no column to predict.")]
 Positive = Annotated[str, Option(metavar="V", help="The outcome's value that means yes.")]
@@ -26,6 +36,16 @@ Bands = Annotated[
 AlsoBy = Annotated[list[str] | None, Option(metavar="COL", help="Another attribute to audit by. Repeatable.")]
 Decimal = Annotated[DecimalMark | None, Option(help="The decimal mark, where numbers such as 1.234 are ambiguous.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The Excel sheet, where several hold the columns.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The text's encoding, where letters come out wrong.")]
+Dates = Annotated[DateOrder | None, Option(help="Where dates such as 01/02/2027 are ambiguous.")]
+SameGroup = Annotated[
+    list[str] | None, Option(metavar="A=B", help="A group is spelt A here, and B in the register. Repeatable.")
+]
+NoGroup = Annotated[bool, Option("--no-group", help="A person's group may not affect their score.")]
+NoChance = Annotated[bool, Option("--no-chance", help="Equal data must give an equal score.")]
+OwnRows = Annotated[bool, Option("--own-rows", help="The vendor must get a row of its own for each person.")]
+Capacity = Annotated[str | None, Option(metavar="SHARE", help="Flag this share from the top, such as 10%.")]
+Horizon = Annotated[int | None, Option(metavar="DAYS", help="The outcome is an event within this many days.")]
 CriterionOption = Annotated[Criterion | None, Option("--criterion", help="What must be equal. Default: error-rates.")]
 LanguageOption = Annotated[LanguageCode | None, Option("--language", help="The report's language. Default: en.")]
 Seed = Annotated[int | None, Option(min=0, max=MAX_SEED, metavar="N", help="The same seed gives the same result.")]
@@ -37,6 +57,12 @@ EncryptTo = Annotated[list[str] | None, Option(metavar="KEY", help="Encrypt to t
 
 def parsed_bands(texts: list[str] | None) -> dict[str, list[float]]:
     return dict(map(_one_band, texts or []))
+
+
+def parsed_spellings(texts: list[str] | None) -> dict[str, str]:
+    if wrong := [text for text in texts or [] if "=" not in text]:
+        raise BadInput(f"--same-group {quoted(wrong)} must be two spellings, such as Kvinde=K.")
+    return dict(text.split("=", 1) for text in texts or [])
 
 
 def _one_band(text: str) -> tuple[str, list[float]]:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from evenhand_curator import workspace
-from evenhand_curator.choices import DateOrder
 from evenhand_curator.cli import options
-from evenhand_curator.cli.options import HERE
+from evenhand_curator.cli.options import HERE, OFFICE
 from evenhand_curator.cli.summaries import bullets, shown, with_files, wrote
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish, text_table
 from evenhand_vendor.catalogue import Preset
@@ -38,15 +37,18 @@ def study(
         str | None, Option(metavar="ADDRESS", help="A Dask cluster to use. It sees the raw data.")
     ] = None,
     language: options.LanguageOption = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Compare techniques and models by cross-validation. If interrupted, run it again to resume."""
     with command(as_json):
         written = workspace.study(
-            HERE, techniques=_listed(techniques), models=_listed(models), folds=folds, repeats=repeats, preset=preset,
+            OFFICE, techniques=_listed(techniques), models=_listed(models), folds=folds, repeats=repeats, preset=preset,
             all_rows=all_rows, criterion=criterion, seed=seed, jobs=jobs, scheduler=scheduler, language=language,
-            out=out,
+            out=out, decimal=decimal, sheet=sheet, encoding=encoding,
         )  # fmt: skip
     report = written.report
     headline, *others = report.findings
@@ -61,11 +63,19 @@ def study(
 
 @commands.command(epilog="Example: curator describe")
 def describe(
-    all_rows: AllRows = False, language: options.LanguageOption = None, out: OutFolder = HERE, as_json: AsJson = False
+    all_rows: AllRows = False,
+    language: options.LanguageOption = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    out: OutFolder = HERE,
+    as_json: AsJson = False,
 ) -> None:
     """Describe the data by group and outcome: distributions, proxies, regressions, and what drives a score."""
     with command(as_json):
-        written = workspace.describe(HERE, all_rows=all_rows, language=language, out=out)
+        written = workspace.describe(
+            OFFICE, all_rows=all_rows, language=language, out=out, decimal=decimal, sheet=sheet, encoding=encoding
+        )
     finish(
         as_json,
         with_files(written.report, written.files),
@@ -84,7 +94,10 @@ def features(
     returned: Annotated[str, Option(metavar="COL", help="The day it came back, if it has.")] = "ReturnDate",
     date: Annotated[str, Option(metavar="COL", help="The screening's day.")] = "ScreeningDate",
     name: Annotated[str | None, Option(metavar="COL", help="The aid's name, to name the features by.")] = None,
-    dates: Annotated[DateOrder | None, Option(help="Where dates such as 01/02/2027 are ambiguous.")] = None,
+    dates: options.Dates = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -94,8 +107,8 @@ def features(
     """
     with command(as_json):
         written = workspace.features(
-            HERE, loans, screenings, out=out, person=person, code=code, lent=lent, returned=returned,
-            date=date, name=name, dates=dates,
+            OFFICE, loans, screenings, out=out, person=person, code=code, lent=lent, returned=returned,
+            date=date, name=name, dates=dates, decimal=decimal, sheet=sheet, encoding=encoding,
         )  # fmt: skip
     report = written.report
     finish(

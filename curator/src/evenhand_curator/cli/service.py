@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 from evenhand_curator import workspace
 from evenhand_curator.choices import Goal
 from evenhand_curator.cli import options
-from evenhand_curator.cli.options import HERE
+from evenhand_curator.cli.options import HERE, OFFICE
 from evenhand_curator.cli.summaries import bullets, finish_audit, with_files, wrote
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish
@@ -23,8 +23,13 @@ _AFTER_ADJUST = {"pass": _USE_ADJUSTED, "inconclusive": _USE_ADJUSTED, "fail": "
 def transform(
     new: Annotated[Path, Argument(help="New people, with the register's columns. No outcome is needed.")],
     release: options.ReleaseOption = None,
+    date: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="The day of the screening. Default: today.")] = None,
+    date_column: Annotated[str | None, Option(metavar="COL", help="The column with each screening's day.")] = None,
+    dates: options.Dates = None,
+    same_group: options.SameGroup = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     encrypt_to: options.EncryptTo = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
@@ -32,8 +37,10 @@ def transform(
     """Sanitise new people as a release's were, and write a signed batch for the vendor to score."""
     with command(as_json):
         done = workspace.transform(
-            HERE, new, release=release, out=out, decimal=decimal, sheet=sheet, encrypt_to=encrypt_to or ()
-        )
+            OFFICE, new, release=release, out=out, date=date, date_column=date_column, dates=dates,
+            same_groups=options.parsed_spellings(same_group), decimal=decimal, sheet=sheet, encoding=encoding,
+            encrypt_to=encrypt_to or (),
+        )  # fmt: skip
     batch = done.batch
     warnings = [
         *(
@@ -46,7 +53,14 @@ def transform(
             for name, shift in batch.drift.items()
         ),
     ]
-    summary = {"batch": batch.id, "release": batch.release, "rows": len(batch.people)}
+    if batch.without_group:
+        warnings.insert(0, f"People with no group: {batch.without_group:,}. Audits count them as 'unknown'.")
+    summary = {
+        "batch": batch.id,
+        "release": batch.release,
+        "rows": len(batch.people),
+        "without_group": batch.without_group,
+    }
     lines = [
         f"Batch {batch.id} is for release {batch.release}. People in it: {len(batch.people):,}.",
         bullets(warnings),
@@ -67,6 +81,9 @@ def transform(
 def adjust(
     predictions: Annotated[Path, Argument(help="The vendor's predictions, for the audit rows or for a batch.")],
     goal: Annotated[Goal, Option(help="Equal misses and false alarms, or equal misses only.")] = "equalised-odds",
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     language: options.LanguageOption = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
@@ -77,7 +94,9 @@ def adjust(
     thresholds that were last fitted.
     """
     with command(as_json):
-        done = workspace.adjust(HERE, predictions, goal=goal, out=out, language=language)
+        done = workspace.adjust(
+            OFFICE, predictions, goal=goal, out=out, language=language, decimal=decimal, sheet=sheet, encoding=encoding
+        )
         figures = done.audited.audit.figures(done.audited.language) if done.audited else None
     if done.audited and figures:
         finish_audit(as_json, figures, [*done.audited.files, done.file], _AFTER_ADJUST)
@@ -93,7 +112,7 @@ def explain(
 ) -> None:
     """Write a page for one citizen: what was held and sent about them, their score, and how to contest it."""
     with command(as_json):
-        done = workspace.explain(HERE, person, out=out, language=language)
+        done = workspace.explain(OFFICE, person, out=out, language=language)
     score = done.report.risk_score
     finish(
         as_json,
@@ -113,8 +132,10 @@ def forget(
     with command(as_json):
         if (person is None) != expired:
             raise BadInput("Name one person, or give --expired.")
-        deliveries = workspace.expired(HERE) if person is None else workspace.forget(HERE, person)
-    listed = bullets(f"{one.kind} {one.id} of {one.date} (release {one.release})" for one in deliveries)
+        deliveries = workspace.expired(OFFICE) if person is None else workspace.forget(OFFICE, person)
+    listed = bullets(
+        f"{one.kind} {one.id} of {one.date} (release {one.release}){', expired' * one.expired}" for one in deliveries
+    )
     finish(
         as_json,
         {"vendor_must_delete": [dict(one) for one in deliveries]},

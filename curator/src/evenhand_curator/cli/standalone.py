@@ -44,6 +44,7 @@ def audit(
     band: Annotated[float | None, Option(help="Ratios must lie within this and its inverse. Default: 0.8.")] = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     language: options.LanguageOption = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
@@ -58,12 +59,14 @@ def audit(
         from evenhand_curator.report.files import report_files
         from evenhand_curator.settings import Policy
         from evenhand_curator.settings_file import read_settings_if_any
+        from evenhand_curator.workspace.outputs import AUDIT_FILES, require_room
         from evenhand_shared.files import write_files
 
+        require_room(out, AUDIT_FILES, [table])
         settings = read_settings_if_any(HERE)
         policy = (settings.policy if settings else Policy()).overridden(criterion=criterion, band=band)
         language = language or (settings.release.language if settings else "en")
-        data = read_table(table, [outcome, *protected], decimal=decimal, sheet=sheet)
+        data = read_table(table, [outcome, *protected], decimal=decimal, sheet=sheet, encoding=encoding)
         result = audit(
             data, outcome=outcome, positive=positive, negative=negative, protected=protected, reference=reference,
             person=person, also_by=also_by, bands=options.parsed_bands(bands), decision=decision, score=score,

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.identity.keyed import Secret
-from evenhand_curator.reading import spelling
-from evenhand_curator.reading.table import Table
 from evenhand_shared.records import Array
 
 UNSEEN_GROUP = -1
@@ -61,13 +59,3 @@ def headcount(codes: Array, person: Array, size: int) -> Array:
     if len(person) and person.max() + 1 == len(person) and (np.diff(person) == 1).all():
         return np.bincount(codes, minlength=size)
     return np.bincount(pd.unique(person.astype(np.int64) * size + codes) % size, minlength=size)
-
-
-def person_column(table: Table, name: str) -> pd.Series:
-    texts = spelling.as_texts(table.column(name))
-    table.reject(name, (texts == "").to_numpy(), "must name a person in every row", "Fill them in or remove those rows")
-    return texts
-
-
-def person_codes(table: Table, name: str | None) -> Array:
-    return np.arange(len(table)) if name is None else pd.factorize(spelling.keys(person_column(table, name)))[0]

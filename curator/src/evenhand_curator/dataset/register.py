@@ -7,7 +7,8 @@ import pandas as pd
 
 from evenhand_curator.dataset.groups import Groups, read_groups, require_two
 from evenhand_curator.dataset.outcomes import with_known_outcome
-from evenhand_curator.dataset.people import People, person_column
+from evenhand_curator.dataset.people import People
+from evenhand_curator.identity.identity import Identity
 from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.inference import inferred_kind
@@ -17,27 +18,7 @@ from evenhand_curator.settings import Settings
 from evenhand_shared.bundle import RESERVED_COLUMNS
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.manifest import Kind
-from evenhand_shared.records import Array, Record
-
-
-class Identity(Record):
-    """What tells people apart: a person column, or else these columns and an occurrence number."""
-
-    person: str | None
-    columns: dict[str, Kind]
-
-    def fits(self, table: Table) -> bool:
-        return all(map(table.has, [self.person] if self.person else self.columns))
-
-    def tokens(self, table: Table, secret: Secret) -> Array:
-        if self.person:
-            return person_tokens(person_column(table, self.person), secret)
-        return secret.numbered(secret.row_tokens(table.typed(self.columns)))
-
-    def marks(self, table: Table, secret: Secret, tokens: Array | None = None) -> Array:
-        """What a row's side is remembered by. Give its `tokens` if they are at hand."""
-        tokens = self.tokens(table, secret) if tokens is None else tokens
-        return person_marks(person_column(table, self.person), secret, tokens) if self.person else tokens[:, 0]
+from evenhand_shared.records import Array
 
 
 @dataclass(frozen=True)
@@ -86,19 +67,6 @@ def read_people(
 def identity_of(settings: Settings, protected: dict[str, Kind]) -> Identity:
     person = settings.roles.person
     return Identity(person=person, columns={} if person else settings.features | protected)
-
-
-def person_tokens(names: pd.Series, secret: Secret) -> Array:
-    return secret.text_tokens("person", names)
-
-
-def person_marks(names: pd.Series, secret: Secret, tokens: Array | None = None) -> Array:
-    """Like tokens, but unchanged when a civil number loses its hyphen or its leading zero."""
-    marks = (person_tokens(names, secret) if tokens is None else tokens)[:, 0].copy()
-    bare = names.str.replace(r"[ ./-]", "", regex=True).str.lstrip("0")
-    respelt = (bare != names).to_numpy()
-    marks[respelt] = person_tokens(bare[respelt], secret)[:, 0]
-    return marks
 
 
 def _as_held(table: Table, name: str) -> Kind:

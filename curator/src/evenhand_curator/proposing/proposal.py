@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenhand_curator.dataset.groups import UNKNOWN, Groups, read_groups, require_two, roles_in
 from evenhand_curator.dataset.outcomes import with_known_outcome
-from evenhand_curator.dataset.people import person_codes
+from evenhand_curator.identity.identity import person_codes
 from evenhand_curator.language import translatable
 from evenhand_curator.proposing.copies import is_copy
 from evenhand_curator.proposing.identifiers import identifier_reason, is_named_as_code, name_words

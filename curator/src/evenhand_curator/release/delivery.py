@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.dataset.groups import Groups
-from evenhand_curator.dataset.people import People, person_column
+from evenhand_curator.dataset.people import People
+from evenhand_curator.identity.identity import person_column
 from evenhand_curator.reading.kinds import categorical
 from evenhand_curator.reading.table import Table, with_columns
 from evenhand_curator.release.row_ids import sorted_row_ids
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from evenhand_curator.techniques.sanitiser import Sanitiser
 
 SPLITS = ["train", "audit", "score"]
+TOKENS, DRAW_TOKENS = ["token", "token_tail"], ["draw_token", "draw_token_tail"]
 ERASED = -1
 """The `source_row` of a row whose person has been forgotten."""
 
@@ -31,6 +33,8 @@ class Sent(Record):
     id: str
     release: str
     date: str
+    expired: bool
+    """Its people can no longer be looked up."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +74,8 @@ def groups_of(people: pd.DataFrame) -> Groups:
 
 
 def tokens_of(people: pd.DataFrame) -> Array:
-    return people[["token", "token_tail"]].to_numpy()
+    """What their draws follow: their key, except under a release of format 1, which keeps its own."""
+    return people[DRAW_TOKENS if DRAW_TOKENS[0] in people else TOKENS].to_numpy()
 
 
 def is_true_row(rows: pd.DataFrame) -> Array:
@@ -114,7 +119,7 @@ def who_is_who(table: Table, people: People, groups: pd.Categorical, settings: S
 
 def as_held(table: Table, people: People, settings: Settings) -> pd.DataFrame:
     """Features and protected columns, and the withheld ones that an audit could use. No names or free text."""
-    withheld = [name for name in settings.withheld if table.has(name)]
+    withheld = [name for name in settings.withheld if table.can_use(name)]
     attributes = {
         name: table.numbers(name) if name in settings.roles.bands else table.categories(name)
         for name in withheld

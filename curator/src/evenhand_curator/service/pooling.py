@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.dataset.outcomes import NOT_KNOWN, read_outcome
-from evenhand_curator.dataset.people import person_column
-from evenhand_curator.dataset.register import person_tokens
+from evenhand_curator.identity.identity import person_column, person_tokens
 from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import Delivery, is_true_row

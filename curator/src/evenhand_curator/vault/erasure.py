@@ -1,14 +1,13 @@
 """Removing personal data from the vault: one person's, or all of an expired release's."""
 
 import shutil
-from datetime import date
 
 import pandas as pd
 
 from evenhand_curator.release.delivery import ERASED
-from evenhand_curator.vault import history
+from evenhand_curator.vault.events import Expired
 from evenhand_curator.vault.frames import write_frame
-from evenhand_curator.vault.shelf import BUNDLE_FILE, PERSONAL_TABLES, SANITISER_FILE, SCORES_FILE, Stored
+from evenhand_curator.vault.shelf import BUNDLE_FILE, SANITISER_FILE, SCORES_FILE, Stored
 from evenhand_curator.vault.vault import STUDIES_FOLDER, Vault
 
 
@@ -33,21 +32,10 @@ def erase_unfinished_studies(vault: Vault) -> None:
         shutil.rmtree(vault.path / STUDIES_FOLDER)
 
 
-def erase_expired(vault: Vault) -> list[str]:
-    """Erase the releases whose day has come, and return the ones that were not erased before. Reports stay."""
-    today, done = date.today().isoformat(), history.expired(vault.ledger)
-    days = {entry["release"]: entry["expires"] for entry in vault.ledger.events("release")}
-    due = [release for release, day in days.items() if day and day <= today and release not in done]
-    for release in due:
-        path = Stored(vault, release).path
-        if (path / "batches").exists():
-            shutil.rmtree(path / "batches")
-        for name in (
-            *(f"{table}.parquet" for table in PERSONAL_TABLES),
-            SCORES_FILE,
-            BUNDLE_FILE,
-            SANITISER_FILE,
-        ):
-            (path / name).unlink(missing_ok=True)
-        vault.record("expiry", release=release)
-    return due
+def erase_release(stored: Stored) -> None:
+    """All its personal data. Reports stay."""
+    if (stored.path / "batches").exists():
+        shutil.rmtree(stored.path / "batches")
+    for path in [*stored.path.glob("*.parquet"), stored.path / SANITISER_FILE]:
+        path.unlink(missing_ok=True)
+    stored.vault.record(Expired(release=stored.release))

@@ -1,47 +1,47 @@
-"""The ledger: every event, chained by hash and signed, with no personal data.
+"""The ledger: every event, chained by hash and signed, with nothing about any citizen.
 
 The file is JSON lines. Its last line is a seal over the whole, so that a shortened ledger is noticed.
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Self, TypeVar
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from evenhand_curator.vault.events import EVENTS, Event, Rotated, Sealed
 from evenhand_shared.envelope import sha256
 from evenhand_shared.errors import Untrusted
 from evenhand_shared.keys import Keyring, fingerprint
 from evenhand_shared.signature import dsse_message, verify_message
 
-Entry = dict[str, Any]
+Wanted = TypeVar("Wanted", bound=Event)
 _PAYLOAD_TYPE = "application/vnd.evenhand.ledger+json"
-_SEAL = "seal"
-_NEW_KEY = "rotation"
 
 
 @dataclass(frozen=True)
 class Ledger:
     lines: tuple[bytes, ...] = ()
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[Event, ...] = ()
 
     @classmethod
     def verified(cls, content: bytes, trusted: Keyring, source: str) -> Self:
-        lines, entries, signer = content.splitlines(), [], None
+        lines, entries, signer = content.splitlines(), list[Event](), None
         for number, line in enumerate(lines, 1):
             try:
-                entry = json.loads(line)
-                signature = bytes.fromhex(entry.pop("signature"))
-                verify_message(_message(entry), signature, signer or entry["signer"], trusted, source)
-                intact = entry["previous"] == (sha256(lines[number - 2]) if number > 1 else None)
+                keys = json.loads(line)
+                signature = bytes.fromhex(keys.pop("signature"))
+                verify_message(_message(keys), signature, signer or keys["signer"], trusted, source)
+                entries.append(EVENTS[keys["event"]].model_validate(keys))
+                intact = entries[-1].previous == (sha256(lines[number - 2]) if number > 1 else None)
             except (ValueError, LookupError, TypeError, AttributeError, Untrusted):
                 intact = False
             if not intact:
                 raise Untrusted(f"{source} was edited or reordered at line {number}. Restore it from a backup.")
-            signer = entry["new_signer"] if entry["event"] == _NEW_KEY else entry["signer"]
-            entries.append(entry)
-        if len(entries) < 2 or entries[-1]["event"] != _SEAL:
+            signer = _signer_after(entries[-1])
+        if len(entries) < 2 or not isinstance(entries[-1], Sealed):
             raise Untrusted(f"{source} was cut short: its seal is gone. Restore it from a backup.")
         return cls(tuple(lines[:-1]), tuple(entries[:-1]))
 
@@ -53,30 +53,32 @@ class Ledger:
     @property
     def signer(self) -> str:
         """The fingerprint of the key now in use."""
-        return self.entries[-1].get("new_signer") or self.entries[-1]["signer"]
+        return _signer_after(self.entries[-1])
 
-    def events(self, *kinds: str) -> list[Entry]:
-        return [entry for entry in self.entries if entry["event"] in kinds]
+    def events(self, kind: type[Wanted]) -> list[Wanted]:
+        return [entry for entry in self.entries if isinstance(entry, kind)]
 
-    def added(self, event: str, key: Ed25519PrivateKey, **details: Any) -> "Ledger":
-        entry = {
+    def added(self, event: Event, key: Ed25519PrivateKey, user: str | None = None) -> "Ledger":
+        stamp = {
             "number": len(self.lines) + 1,
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
-            "event": event,
-            **details,
+            "event": event.NAME,
+            "user": user,
             "previous": self.head,
             "signer": fingerprint(key.public_key()),
         }
-        line = json.dumps(entry | {"signature": key.sign(_message(entry)).hex()}).encode()
+        entry = event.model_copy(update=stamp)
+        keys = entry.model_dump(exclude_unset=True)
+        line = json.dumps(keys | {"signature": key.sign(_message(keys)).hex()}).encode()
         return Ledger((*self.lines, line), (*self.entries, entry))
 
-    def handed_over(self, key: Ed25519PrivateKey, new_key: Ed25519PrivateKey) -> "Ledger":
-        """The old key names its successor."""
-        return self.added(_NEW_KEY, key, new_signer=fingerprint(new_key.public_key()))
-
     def sealed(self, key: Ed25519PrivateKey) -> bytes:
-        return b"\n".join(self.added(_SEAL, key).lines) + b"\n"
+        return b"\n".join(self.added(Sealed(), key).lines) + b"\n"
 
 
-def _message(entry: Entry) -> bytes:
-    return dsse_message(_PAYLOAD_TYPE, json.dumps(entry, sort_keys=True, separators=(",", ":")).encode())
+def _signer_after(entry: Event) -> str:
+    return entry.new_signer if isinstance(entry, Rotated) else entry.signer
+
+
+def _message(keys: Mapping[str, object]) -> bytes:
+    return dsse_message(_PAYLOAD_TYPE, json.dumps(keys, sort_keys=True, separators=(",", ":")).encode())

@@ -5,16 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
+from evenhand_curator.identity.format_1 import Form
 from evenhand_curator.reading.table import Table
-from evenhand_curator.release.delivery import Delivery, Release
+from evenhand_curator.release.delivery import Delivery, Release, Sent
 from evenhand_curator.release.row_ids import prefix_of, prefixes
 from evenhand_curator.release.submission import Submission, row_ids_of
 from evenhand_curator.settings import Settings
 from evenhand_curator.vault import history
+from evenhand_curator.vault.events import Batched, Event, Released
 from evenhand_curator.vault.frames import read_frame, write_frame
 from evenhand_curator.vault.vault import Vault
 from evenhand_shared.errors import BadInput, quoted
@@ -33,9 +35,12 @@ RELEASE_FILE = "release.json"
 
 
 class ReleaseRecord(VersionedRecord):
+    FORMAT = 2
     settings: Settings
     manifest: Manifest
     matchable: bool
+    draws_as_in_format_1: Form | None = None
+    """A release keeps the draws that it was made with, so that its people keep their scores."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +66,18 @@ class Stored:
     @property
     def date(self) -> str:
         """When it was first written."""
-        entries = self.vault.ledger.events("release", "batch")
-        return next(entry["time"][:10] for entry in entries if entry.get("batch", entry["release"]) == self.id)
+        return next(
+            entry.date for entry in self.vault.ledger.entries if _stored_by(entry) == (self.release, self.batch)
+        )
+
+    @property
+    def is_expired(self) -> bool:
+        return self.release in history.expired(self.vault.ledger)
+
+    @property
+    def sent(self) -> Sent:
+        kind: Literal["batch", "bundle"] = "batch" if self.batch else "bundle"
+        return Sent(kind=kind, id=self.id, release=self.release, date=self.date, expired=self.is_expired)
 
     @cached_property
     def record(self) -> ReleaseRecord:
@@ -115,7 +130,7 @@ class Stored:
         write_files(folder, files, private=True)
 
     def _require_unexpired(self) -> None:
-        if self.release in history.expired(self.vault.ledger):
+        if self.is_expired:
             raise BadInput(
                 f"Release {self.release} expired on {self.record.manifest.expires}, and its personal data has "
                 "been erased. Make a new release with `curator prepare`."
@@ -124,8 +139,18 @@ class Stored:
 
 def everything_stored(vault: Vault) -> list[Stored]:
     """Releases and batches, oldest first."""
-    entries = vault.ledger.events("release", "batch")
-    return [Stored(vault, *key) for key in dict.fromkeys((entry["release"], entry.get("batch")) for entry in entries)]
+    return [Stored(vault, *key) for key in dict.fromkeys(map(_stored_by, vault.ledger.entries)) if key]
+
+
+def everything_kept(vault: Vault) -> list[Stored]:
+    """Those that have not expired."""
+    return [stored for stored in everything_stored(vault) if not stored.is_expired]
+
+
+def _stored_by(entry: Event) -> tuple[str, str | None] | None:
+    if isinstance(entry, Batched):
+        return entry.release, entry.batch
+    return (entry.release, None) if isinstance(entry, Released) else None
 
 
 def stored_for(vault: Vault, table: Table) -> Stored:

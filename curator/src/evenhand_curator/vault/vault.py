@@ -1,16 +1,20 @@
 """`.curator/` itself: its keys, its lock and its ledger. What the ledger does not name does not exist."""
 
+import getpass
+import json
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from filelock import FileLock, Timeout
 
+from evenhand_curator.passphrases import PASSPHRASE, Folder, passphrase_for
+from evenhand_curator.vault.events import Event, Rotated, SetUp
 from evenhand_curator.vault.ledger import Ledger
 from evenhand_curator.vault.private_key import read_private_key, write_private_key
 from evenhand_shared.errors import BadInput, Untrusted
@@ -19,36 +23,44 @@ from evenhand_shared.keys import Keyring, add_to_keyring, fingerprint, public_pe
 from evenhand_shared.progress import step
 from evenhand_shared.records import VersionedRecord
 
+if TYPE_CHECKING:
+    from evenhand_curator.identity.keyed import Secret
+
 VAULT_FOLDER = ".curator"
 LOCK_FILE = "lock"
 STUDIES_FOLDER = "studies"
+_HEADER_FILE = "vault.json"
 _LEDGER_FILE = "ledger.jsonl"
 _LONGEST_WAIT = 3600
 
 
 class Header(VersionedRecord):
+    """Its format is that of the whole folder."""
+
+    FORMAT = 2
     secret: str
 
 
 class Vault:
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / VAULT_FOLDER
+    def __init__(self, folder: Folder) -> None:
+        self.folder, self.path = folder, Path(folder, VAULT_FOLDER)
         if not self.path.is_dir():
             raise BadInput(
-                f"{folder.resolve()} has no {VAULT_FOLDER} folder. Go to the folder where you ran `curator init`, "
-                "or run it here first."
+                f"{Path(folder).resolve()} has no {VAULT_FOLDER} folder. Go to the folder where you ran "
+                "`curator init`, or run it here first."
             )
-        header = self.path / "vault.json"
-        self.secret_key = bytes.fromhex(Header.from_json(read_bytes(header), str(header)).secret)
+        content = read_bytes(self.path / _HEADER_FILE)
+        self._header = Header.from_json(content, str(self.path / _HEADER_FILE))
+        self.is_format_1 = json.loads(content)["format"] == 1
 
     @classmethod
-    def create(cls, folder: Path, passphrase: str | None = None) -> Self:
+    def create(cls, folder: Folder, passphrase: str | None = None) -> Self:
         key = Ed25519PrivateKey.generate()
-        with new_private_folder(folder / VAULT_FOLDER) as path:
+        with new_private_folder(Path(folder, VAULT_FOLDER)) as path:
             files = {
                 ".gitignore": b"*\n",
-                "vault.json": Header(secret=secrets.token_hex(32)).to_json(),
-                _LEDGER_FILE: Ledger().added("init", key).sealed(key),
+                _HEADER_FILE: Header(secret=secrets.token_hex(32)).to_json(),
+                _LEDGER_FILE: Ledger().added(SetUp(), key, _user()).sealed(key),
             }
             write_files(path, files, private=True)
             _store_key(path, key, passphrase)
@@ -56,7 +68,7 @@ class Vault:
 
     @classmethod
     @contextmanager
-    def locked(cls, folder: Path) -> Iterator[Self]:
+    def locked(cls, folder: Folder) -> Iterator[Self]:
         """The vault, for this process alone, cleared of anything that a killed run left behind."""
         vault = cls(folder)
         lock = FileLock(vault.path / LOCK_FILE, mode=0o600)
@@ -76,6 +88,12 @@ class Vault:
             yield vault
         finally:
             lock.release()
+
+    @cached_property
+    def secret(self) -> "Secret":
+        from evenhand_curator.identity.keyed import Secret  # it loads pandas, which `log` and `rotate` do without
+
+        return Secret(bytes.fromhex(self._header.secret))
 
     @property
     def keyring(self) -> Keyring:
@@ -101,8 +119,12 @@ class Vault:
         """Ask for any passphrase now, and not after the slow work."""
         _ = self._unlocked
 
-    def record(self, event: str, **details: Any) -> None:
-        self._write(self.ledger.added(event, self.signing_key, **details), self.signing_key)
+    def record(self, event: Event) -> None:
+        self._write(self.ledger.added(event, self.signing_key, _user()), self.signing_key)
+
+    def mark_upgraded(self) -> None:
+        write_file(self.path / _HEADER_FILE, self._header.to_json(), private=True)
+        self.is_format_1 = False
 
     def protect_key(self, passphrase: str | None) -> None:
         _store_key(self.path, self.signing_key, passphrase)
@@ -111,7 +133,7 @@ class Vault:
         """Sign with a new key, under the same passphrase. The old public key stays, to check the past."""
         (old, passphrase), new = self._unlocked, Ed25519PrivateKey.generate()
         _store_key(self.path, new, passphrase)
-        self._write(self.ledger.handed_over(old, new), new)
+        self._write(self.ledger.added(Rotated(new_signer=fingerprint(new.public_key())), old, _user()), new)
         self._unlocked = new, passphrase
         for path in (self.path / "keys").glob("*.key"):
             if path.stem != self.ledger.signer:
@@ -119,11 +141,21 @@ class Vault:
 
     @cached_property
     def _unlocked(self) -> tuple[Ed25519PrivateKey, str | None]:
-        return read_private_key(self.path / "keys" / f"{self.ledger.signer}.key")
+        return read_private_key(
+            self.path / "keys" / f"{self.ledger.signer}.key",
+            lambda: passphrase_for(self.folder, PASSPHRASE, "the signing key"),
+        )
 
     def _write(self, ledger: Ledger, key: Ed25519PrivateKey) -> None:
         write_file(self.path / _LEDGER_FILE, ledger.sealed(key), private=True)
         self.ledger = ledger
+
+
+def _user() -> str | None:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):  # an account with no name
+        return None
 
 
 def _store_key(vault: Path, key: Ed25519PrivateKey, passphrase: str | None) -> None:

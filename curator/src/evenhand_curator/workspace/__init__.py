@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from evenhand_curator.workspace.custody import restore as restore
     from evenhand_curator.workspace.custody import rotate as rotate
     from evenhand_curator.workspace.custody import set_passphrase as set_passphrase
+    from evenhand_curator.workspace.explanations import explain as explain
+    from evenhand_curator.workspace.forgetting import expired as expired
+    from evenhand_curator.workspace.forgetting import forget as forget
     from evenhand_curator.workspace.links import link as link
     from evenhand_curator.workspace.monitoring import monitor as monitor
     from evenhand_curator.workspace.releases import prepare as prepare
-    from evenhand_curator.workspace.requests import expired as expired
-    from evenhand_curator.workspace.requests import explain as explain
-    from evenhand_curator.workspace.requests import forget as forget
     from evenhand_curator.workspace.setup import init as init
     from evenhand_curator.workspace.studies import describe as describe
     from evenhand_curator.workspace.studies import study as study
@@ -30,11 +30,11 @@ if TYPE_CHECKING:
 _MODULES = {
     "adjust": "adjustments",
     "backup": "custody",
-    "expired": "requests",
-    "explain": "requests",
+    "expired": "forgetting",
+    "explain": "explanations",
     "describe": "studies",
     "features": "aids",
-    "forget": "requests",
+    "forget": "forgetting",
     "init": "setup",
     "link": "links",
     "log": "custody",

@@ -3,15 +3,21 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from evenhand_curator.choices import Goal, LanguageCode
-from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.choices import DecimalMark, Goal, LanguageCode
+from evenhand_curator.passphrases import Folder
+from evenhand_curator.release.delivery import Delivery, Release
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.service import adjustment
 from evenhand_curator.service.thresholds import Thresholds
-from evenhand_curator.vault import history
-from evenhand_curator.vault.shelf import stored_for
-from evenhand_curator.workspace.audits import Audited, sign_and_write
-from evenhand_curator.workspace.folder import read_predictions_file, working_in
+from evenhand_curator.settings import Source
+from evenhand_curator.vault import events, history
+from evenhand_curator.vault.shelf import Stored, stored_for
+from evenhand_curator.workspace.audits import Audited, signing
+from evenhand_curator.workspace.folder import working_in
+from evenhand_curator.workspace.inputs import (
+    read_predictions_file,
+)
+from evenhand_curator.workspace.outputs import AUDIT_FILES, require_room, staged
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import read_bytes, write_file
 from evenhand_shared.predictions import predictions_csv, predictions_table
@@ -28,41 +34,58 @@ class Adjusted:
 
 
 def adjust(
-    folder: Path | str,
+    folder: Folder,
     predictions: Path | str,
     *,
     goal: Goal = "equalised-odds",
     out: Path | str | None = None,
     language: LanguageCode | None = None,
+    decimal: DecimalMark | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Adjusted:
-    table, out = read_predictions_file(predictions), Path(out or folder)
+    table = read_predictions_file(predictions, Source(decimal=decimal, sheet=sheet, encoding=encoding))
+    out = Path(out or folder)
     with working_in(folder) as vault:
-        stored, secret = stored_for(vault, table), Secret(vault.secret_key)
-        kept, audited = stored.release_path / _THRESHOLDS_FILE, None
+        stored = stored_for(vault, table)
         delivery = stored.load()
         before = Submission.of(table, delivery)
         if before.digest in history.adjusted(vault.ledger):
             raise BadInput(f"{table.source} is already adjusted. Give the vendor's own predictions.")
-        if stored.batch:
-            if not kept.exists():
-                raise BadInput(
-                    "This release has no thresholds yet. Run `curator adjust` on its audit predictions first."
-                )
-            after = adjustment.adjusted(delivery, before, Thresholds.from_json(read_bytes(kept), str(kept)), secret)
-            vault.record("scores", release=stored.release, batch=stored.batch, adjusted=after.digest)
-        else:
-            release = stored.load_release()
-            thresholds = adjustment.fit_thresholds(release, before, goal, secret)
-            after = adjustment.adjusted(release, before, thresholds, secret)
-            audit = adjustment.adjustment_audit(release, before, after, thresholds, secret)
-            details = {
-                "predictions": after.digest,
-                "adjusted": after.digest,
-                "submission": audit.assessment.bar.submission,
-            }
-            audited = sign_and_write(stored, audit, "adjustment", details, out, language)
-            write_file(kept, thresholds.to_json(), private=True)
-        write_file(
-            out / ADJUSTED_FILE, predictions_csv(predictions_table(after.rows["row_id"], after.score)), private=True
-        )
-    return Adjusted(out / ADJUSTED_FILE, audited)
+        require_room(out, [ADJUSTED_FILE, *(() if stored.batch else AUDIT_FILES)], [predictions], vault)
+        if isinstance(delivery, Release):
+            return Adjusted(out / ADJUSTED_FILE, _fit(stored, delivery, before, goal, out, language))
+        _apply(stored, delivery, before, out)
+        return Adjusted(out / ADJUSTED_FILE, None)
+
+
+def _fit(
+    stored: Stored, release: Release, before: Submission, goal: Goal, out: Path, language: LanguageCode | None
+) -> Audited:
+    secret = stored.vault.secret
+    thresholds = adjustment.fit_thresholds(release, before, goal, secret)
+    after = adjustment.adjusted(release, before, thresholds, secret)
+    audit = adjustment.adjustment_audit(release, before, after, thresholds, secret)
+    event = events.Adjusted(
+        release=stored.release,
+        verdict=audit.verdict,
+        predictions=after.digest,
+        adjusted=after.digest,
+        submission=audit.assessment.bar.submission,
+    )
+    with staged(out, _file_of(after), private=True), signing(stored, audit, event, out, language) as audited:
+        write_file(stored.path / _THRESHOLDS_FILE, thresholds.to_json(), private=True)
+    return audited
+
+
+def _apply(stored: Stored, batch: Delivery, before: Submission, out: Path) -> None:
+    if not (kept := stored.release_path / _THRESHOLDS_FILE).exists():
+        raise BadInput("This release has no thresholds yet. Run `curator adjust` on its audit predictions first.")
+    thresholds = Thresholds.from_json(read_bytes(kept), str(kept))
+    after = adjustment.adjusted(batch, before, thresholds, stored.vault.secret)
+    with staged(out, _file_of(after), private=True):
+        stored.vault.record(events.Scored(release=stored.release, batch=stored.batch, adjusted=after.digest))
+
+
+def _file_of(adjusted: Submission) -> dict[str, bytes]:
+    return {ADJUSTED_FILE: predictions_csv(predictions_table(adjusted.rows["row_id"], adjusted.score))}

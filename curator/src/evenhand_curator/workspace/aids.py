@@ -4,17 +4,22 @@ from pathlib import Path
 
 from evenhand_curator.air.features import AidScheme
 from evenhand_curator.air.raw import RawColumns, air_features
-from evenhand_curator.choices import DateOrder
-from evenhand_curator.reading.reader import read_table
+from evenhand_curator.choices import DateOrder, DecimalMark
+from evenhand_curator.passphrases import Folder
 from evenhand_curator.report.spreadsheet import spreadsheet
+from evenhand_curator.settings import Source
 from evenhand_curator.settings_file import read_settings_if_any
-from evenhand_curator.workspace.folder import Written
+from evenhand_curator.workspace.folder import AIDS_FILE, Written
+from evenhand_curator.workspace.inputs import (
+    read_source,
+)
+from evenhand_curator.workspace.outputs import require_room
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import read_bytes, write_file
 from evenhand_shared.progress import step
 from evenhand_shared.records import Record
 
-_SCHEME_FILE, _FEATURES_FILE = "aids.json", "features.csv"
+_FEATURES_FILE = "features.csv"
 
 
 class FeaturesMade(Record):
@@ -25,7 +30,7 @@ class FeaturesMade(Record):
 
 
 def features(
-    folder: Path | str,
+    folder: Folder,
     loans: Path | str,
     screenings: Path | str,
     *,
@@ -37,15 +42,20 @@ def features(
     name: str | None = None,
     dates: DateOrder | None = None,
     out: Path | str | None = None,
+    decimal: DecimalMark | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Written[FeaturesMade]:
     columns = RawColumns(person, code, lent, returned, date, name, dates)
-    kept, path = Path(folder, _SCHEME_FILE), Path(out or folder, _FEATURES_FILE)
+    kept, path = Path(folder, AIDS_FILE), Path(out or folder, _FEATURES_FILE)
     if (settings := read_settings_if_any(folder)) and Path(folder, settings.source.path).resolve() == path.resolve():
         raise BadInput(f"{path} is this folder's register, and would be overwritten. Write elsewhere with --out.")
+    require_room(path.parent, [path.name], [loans, screenings])
+    saved_as = Source(decimal=decimal, sheet=sheet, encoding=encoding)
     earlier = AidScheme.from_json(read_bytes(kept), str(kept)) if kept.exists() else None
     log, visits = (
-        read_table(loans, [columns.person, columns.code]),
-        read_table(screenings, [columns.person, columns.date]),
+        read_source(loans, [columns.person, columns.code], saved_as),
+        read_source(screenings, [columns.person, columns.date], saved_as),
     )
     with step("Making the features"):
         register, scheme = air_features(log, visits, columns, earlier)

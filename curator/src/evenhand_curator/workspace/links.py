@@ -5,13 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenhand_curator.reading.reader import read_table
+from evenhand_curator.choices import DecimalMark
+from evenhand_curator.passphrases import Folder
 from evenhand_curator.release import linking
 from evenhand_curator.release.submission import PREDICTION_COLUMNS, Submission
 from evenhand_curator.report.spreadsheet import spreadsheet
-from evenhand_curator.vault import history
+from evenhand_curator.settings import Source
+from evenhand_curator.vault import events, history
 from evenhand_curator.vault.shelf import stored_for
 from evenhand_curator.workspace.folder import working_in
+from evenhand_curator.workspace.inputs import (
+    read_source,
+)
 from evenhand_shared.envelope import sha256
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import write_file
@@ -28,10 +33,23 @@ class Linked:
     file: Path
 
 
-def link(folder: Path | str, file: Path | str, *, out: Path | str | None = None) -> Linked:
+def link(
+    folder: Folder,
+    file: Path | str,
+    *,
+    out: Path | str | None = None,
+    decimal: DecimalMark | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Linked:
     """`out` ends in .csv or .xlsx. It replaces only an earlier list that nobody has changed."""
     path = Path(out or Path(folder, "linked.csv"))
-    table = read_table(file, PREDICTION_COLUMNS, limits=replace(LIMITS, workbooks=False))
+    table = read_source(
+        file,
+        PREDICTION_COLUMNS,
+        Source(decimal=decimal, sheet=sheet, encoding=encoding),
+        replace(LIMITS, workbooks=False),
+    )
     with working_in(folder) as vault:
         stored, written = stored_for(vault, table), vault.path / _WRITTEN_FILE
         ours = written.read_text().split() if written.exists() else []
@@ -47,7 +65,7 @@ def link(folder: Path | str, file: Path | str, *, out: Path | str | None = None)
             ):
                 notice("This release has group thresholds, but these scores are not adjusted. See `curator adjust`.")
             stored.save_scores(submission)
-            vault.record("scores", release=stored.release, batch=stored.batch, predictions=submission.digest)
+            vault.record(events.Scored(release=stored.release, batch=stored.batch, predictions=submission.digest))
         write_file(written, "\n".join([*ours, sha256(content)]).encode(), private=True)
         write_file(path, content, private=True)
     return Linked(linked, stored.release, path)

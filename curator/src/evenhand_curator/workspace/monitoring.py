@@ -5,21 +5,24 @@ from pathlib import Path
 
 from evenhand_curator.auditing.verdict import Bar
 from evenhand_curator.choices import LanguageCode
-from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.passphrases import Folder
 from evenhand_curator.reading.reader import read_table
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.service import monitoring
 from evenhand_curator.service.pooling import Scored, pooled
-from evenhand_curator.vault import history
+from evenhand_curator.vault import events, history
 from evenhand_curator.vault.shelf import Stored, everything_stored, stored_for
 from evenhand_curator.vault.vault import Vault
-from evenhand_curator.workspace.audits import Audited, sign_and_write
-from evenhand_curator.workspace.folder import read_predictions_file, working_in
+from evenhand_curator.workspace.audits import Audited, signing
+from evenhand_curator.workspace.folder import working_in
+from evenhand_curator.workspace.inputs import (
+    read_predictions_file,
+)
 from evenhand_shared.errors import BadInput
 
 
 def monitor(
-    folder: Path | str,
+    folder: Folder,
     predictions: Sequence[Path | str],
     outcomes: Path | str,
     *,
@@ -32,18 +35,18 @@ def monitor(
     with working_in(folder) as vault:
         chosen, submission = _named(vault, predictions) if predictions else (_linked_batches(vault), None)
         stored = Stored(vault, chosen[0].release)
-        release, secret = stored.load_release(), Secret(vault.secret_key)
+        release, secret = stored.load_release(), vault.secret
         roles = release.settings.roles
         table = read_table(outcomes, [roles.outcome, roles.person or "row_id"])
         pool = pooled(scored_among(chosen), table, treated, secret)
         # Keyed, since a plain digest of a small pool would let its outcomes be guessed.
         digest = secret.digest("pool", monitoring.pool_digest(pool).encode()).hex()
-        earlier = [entry["pool"] for entry in vault.ledger.events("monitoring") if entry["release"] == release.id]
+        earlier = [entry.pool for entry in vault.ledger.events(events.Monitored) if entry.release == release.id]
         look = list(dict.fromkeys([*earlier, digest])).index(digest) + 1
         audit = monitoring.monitor(release, pool, Bar(release.settings.policy, submission, look), list(also_by))
-        return sign_and_write(
-            stored, audit, "monitoring", {"pool": digest, "look": look}, Path(out or folder), language
-        )
+        event = events.Monitored(release=release.id, verdict=audit.verdict, pool=digest, look=look)
+        with signing(stored, audit, event, Path(out or folder), language) as audited:
+            return audited
 
 
 def scored_among(chosen: Sequence[Stored]) -> list[Scored]:

@@ -5,9 +5,9 @@ from datetime import date
 from pathlib import Path
 
 from evenhand_curator.auditing.suppression import publish
-from evenhand_curator.choices import Criterion, LanguageCode
-from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.choices import Criterion, DecimalMark, LanguageCode
 from evenhand_curator.language import Language
+from evenhand_curator.passphrases import Folder
 from evenhand_curator.release.figures import ReleaseFigures
 from evenhand_curator.release.preparation import Draft, History
 from evenhand_curator.release.prepared import Prepared
@@ -15,15 +15,21 @@ from evenhand_curator.report.files import report_files
 from evenhand_curator.report.wording.release import worded_release
 from evenhand_curator.settings import Settings
 from evenhand_curator.settings_file import read_settings
-from evenhand_curator.vault import history
+from evenhand_curator.vault import events, history
 from evenhand_curator.vault.shelf import BUNDLE_FILE, RELEASE_FILE, SANITISER_FILE, ReleaseRecord, Stored
 from evenhand_curator.vault.sides import load_split, save_split
-from evenhand_curator.workspace.folder import Written, read_register_file, working_in
+from evenhand_curator.vault.vault import Vault
+from evenhand_curator.workspace.folder import Written, working_in
+from evenhand_curator.workspace.inputs import (
+    read_register_file,
+    register_path,
+)
+from evenhand_curator.workspace.outputs import require_room, staged
 from evenhand_shared.bundle import pack, unpack
 from evenhand_shared.encryption import for_transport, recipients_from
 from evenhand_shared.envelope import sha256
 from evenhand_shared.errors import BadInput
-from evenhand_shared.files import read_bytes, write_files
+from evenhand_shared.files import read_bytes
 from evenhand_shared.manifest import Manifest
 from evenhand_shared.progress import step
 from evenhand_vendor.catalogue import Device
@@ -32,26 +38,37 @@ _FIGURES_FILE = "figures.json"
 
 
 def prepare(
-    folder: Path | str,
+    folder: Folder,
     *,
     out: Path | str | None = None,
     technique: str | None = None,
     criterion: Criterion | None = None,
+    group_at_scoring: bool | None = None,
+    chance_at_scoring: bool | None = None,
+    own_rows: bool | None = None,
+    capacity: float | str | None = None,
     seed: int | None = None,
     expires: date | str | None = None,
     language: LanguageCode | None = None,
     device: Device | None = None,
+    decimal: DecimalMark | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
     supersede: bool = False,
     encrypt_to: Sequence[str] = (),
 ) -> Written[ReleaseFigures]:
-    """The arguments from `technique` to `device` override `curator.toml` for this run."""
+    """The arguments from `technique` to `encoding` override `curator.toml` for this run."""
     settings = read_settings(folder).overridden(
-        technique=technique, criterion=criterion, seed=seed, expires=expires, language=language, device=device
-    )
-    recipients = recipients_from(encrypt_to)
+        technique=technique, criterion=criterion, seed=seed, expires=expires, language=language, device=device,
+        group_at_scoring=group_at_scoring, chance_at_scoring=chance_at_scoring, own_rows=own_rows, capacity=capacity,
+        decimal=decimal, sheet=sheet, encoding=encoding,
+    )  # fmt: skip
+    recipients, out = recipients_from(encrypt_to), Path(out or folder)
     if settings.release.expires and settings.release.expires <= date.today():
         raise BadInput(f"The release would expire on {settings.release.expires}, which is not in the future.")
     with working_in(folder) as vault:
+        names = [*for_transport(BUNDLE_FILE, b"", recipients), "report.html", "report.json"]
+        require_room(out, names, [register_path(vault, settings)], vault)
         held = history.held_and_matchable(vault.ledger)
         past = History(
             split=load_split(vault),
@@ -63,33 +80,36 @@ def prepare(
         draft = Draft.of(
             read_register_file(vault, settings),
             settings,
-            Secret(vault.secret_key),
+            vault.secret,
             past,
         )
         stored = Stored(vault, draft.id)
+        prepared = None
         if draft.id in past.releases:
             past.allow(draft.id, stored.record.manifest.technique, stored.record.matchable)
-            report, files = _issued_again(stored, settings)
+            record, (report, files) = stored.record, _issued_again(stored, settings)
         else:
             prepared = draft.finish()
-            save_split(vault, draft.split)
-            report, files = _keep(stored, prepared)
-        manifest = stored.record.manifest
-        # Recorded before it is written, so that no bundle can leave that the vault does not know.
-        vault.record(
-            "release",
-            release=stored.id,
-            technique=manifest.technique,
-            verdict=manifest.certificate.verdict,
-            matchable=stored.record.matchable,
-            expires=manifest.expires,
-            supersedes=[release for release in past.superseded if release != stored.id],
-        )
-        bundle = for_transport(BUNDLE_FILE, files.pop(BUNDLE_FILE), recipients)
-        return Written(report, write_files(Path(out or folder), bundle | files))
+            record, report, files = _signed(prepared, vault)
+        reports = {name: content for name, content in files.items() if name != BUNDLE_FILE}
+        with staged(out, for_transport(BUNDLE_FILE, files[BUNDLE_FILE], recipients) | reports) as paths:
+            if prepared:
+                save_split(vault, draft.split)
+                _keep(stored, prepared, record, files)
+            vault.record(
+                events.Released(
+                    release=stored.id,
+                    technique=record.manifest.technique,
+                    verdict=record.manifest.certificate.verdict,
+                    matchable=record.matchable,
+                    expires=record.manifest.expires,
+                    supersedes=[release for release in past.superseded if release != stored.id],
+                )
+            )
+        return Written(report, paths)
 
 
-def _keep(stored: Stored, prepared: Prepared) -> tuple[ReleaseFigures, dict[str, bytes]]:
+def _signed(prepared: Prepared, vault: Vault) -> tuple[ReleaseRecord, ReleaseFigures, dict[str, bytes]]:
     figures = prepared.figures
     report, files = _reported(figures, prepared.settings)
     manifest = Manifest(
@@ -97,7 +117,7 @@ def _keep(stored: Stored, prepared: Prepared) -> tuple[ReleaseFigures, dict[str,
         release=prepared.id,
         date=figures.date,
         expires=figures.expires,
-        signer=stored.vault.ledger.signer,
+        signer=vault.ledger.signer,
         purpose=figures.about.purpose,
         technique=prepared.technique,
         features=figures.datasheet.features,
@@ -105,15 +125,18 @@ def _keep(stored: Stored, prepared: Prepared) -> tuple[ReleaseFigures, dict[str,
         certificate=prepared.summary,
     )
     record = ReleaseRecord(settings=prepared.settings, manifest=manifest, matchable=figures.method.matchable)
-    with step("Signing and storing the bundle"):
-        files[BUNDLE_FILE] = pack(prepared.bundle, manifest, stored.vault.signing_key)
-        kept = {
-            SANITISER_FILE: prepared.sanitiser.to_json(),
-            RELEASE_FILE: record.to_json(),
-            _FIGURES_FILE: figures.model_dump_json().encode(),
-        }
+    with step("Signing the bundle"):
+        return record, report, files | {BUNDLE_FILE: pack(prepared.bundle, manifest, vault.signing_key)}
+
+
+def _keep(stored: Stored, prepared: Prepared, record: ReleaseRecord, files: dict[str, bytes]) -> None:
+    kept = {
+        SANITISER_FILE: prepared.sanitiser.to_json(),
+        RELEASE_FILE: record.to_json(),
+        _FIGURES_FILE: prepared.figures.model_dump_json().encode(),
+    }
+    with step("Storing the release"):
         stored.save(prepared, files | kept)
-    return report, files
 
 
 def _issued_again(stored: Stored, settings: Settings) -> tuple[ReleaseFigures, dict[str, bytes]]:

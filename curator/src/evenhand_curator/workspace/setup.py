@@ -6,16 +6,28 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from evenhand_curator.choices import DecimalMark
-from evenhand_curator.passphrases import PASSPHRASE, ask_passphrase
+import numpy as np
+import pandas as pd
+
+from evenhand_curator.choices import SETTINGS_FILE, DecimalMark
+from evenhand_curator.dataset.outcomes import with_known_outcome
+from evenhand_curator.identity.identity import person_codes
+from evenhand_curator.passphrases import PASSPHRASE, Folder, passphrase_for
+from evenhand_curator.proposing.hindsight import columns_that_tell_the_outcome
 from evenhand_curator.proposing.proposal import propose_settings
-from evenhand_curator.settings import Roles, Settings, Source
-from evenhand_curator.settings_file import SETTINGS_FILE, settings_as_toml
+from evenhand_curator.reading.table import Table
+from evenhand_curator.settings import Policy, Roles, Settings, Source
+from evenhand_curator.settings_file import settings_as_toml
 from evenhand_curator.vault.vault import VAULT_FOLDER, Vault
-from evenhand_curator.workspace.folder import read_source
+from evenhand_curator.workspace.inputs import (
+    read_source,
+)
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import write_files
 from evenhand_shared.keys import PUBLIC_KEY_FILE
+from evenhand_shared.records import Array
+
+_JUDGED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -24,10 +36,12 @@ class SetUp:
     rows: int
     signer: str
     files: list[Path]
+    tell_the_outcome: list[str]
+    """Features that together nearly give the outcome away."""
 
 
 def init(
-    folder: Path | str,
+    folder: Folder,
     data: Path | str,
     *,
     outcome: str,
@@ -42,29 +56,35 @@ def init(
     categorical: Sequence[str] = (),
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
+    policy: Policy | None = None,
     passphrase: bool = False,
     replace: bool = False,
 ) -> SetUp:
     """With `replace`, different earlier settings are moved to a numbered .bak file; without it they are an error."""
-    folder, source = (
-        Path(folder),
-        Source(path=_as_seen_from(Path(folder), Path(data)), decimal=decimal, sheet=sheet),
-    )
+    source = Source(path=_as_seen_from(Path(folder), Path(data)), decimal=decimal, sheet=sheet, encoding=encoding)
     roles = Roles.given(
         outcome=outcome, positive=positive, protected=protected, negative=negative,
         reference=reference, person=person, also_by=also_by, bands=bands,
     )  # fmt: skip
     table = read_source(Path(data), roles.columns, source)
     settings = propose_settings(table, exclude=exclude, categorical=categorical, **dict(roles))
-    signer, files = set_up(
-        folder, settings.model_copy(update={"source": source}), passphrase=passphrase, replace=replace
-    )
-    return SetUp(settings, len(table), signer, files)
+    settings = settings.model_copy(update={"source": source, "policy": policy or Policy()})
+    telling = columns_that_tell_the_outcome(*_sample(table, settings))
+    return SetUp(settings, len(table), *set_up(folder, settings, passphrase=passphrase, replace=replace), telling)
+
+
+def _sample(table: Table, settings: Settings) -> tuple[pd.DataFrame, Array, Array]:
+    table, outcome = with_known_outcome(table, settings.roles)
+    rows = np.random.default_rng(0).random(len(table)) * len(table) < _JUDGED_ROWS
+    table = table if rows.all() else table.rows(rows)
+    return table.typed(settings.features), outcome[rows], person_codes(table, settings.roles.person)
 
 
 def set_up(
-    folder: Path, settings: Settings, *, passphrase: bool = False, replace: bool = False
+    place: Folder, settings: Settings, *, passphrase: bool = False, replace: bool = False
 ) -> tuple[str, list[Path]]:
+    folder = Path(place)
     files, existing = {SETTINGS_FILE: settings_as_toml(settings)}, folder / SETTINGS_FILE
     if existing.exists() and (earlier := existing.read_bytes()) != files[SETTINGS_FILE]:
         if not replace:
@@ -75,7 +95,7 @@ def set_up(
         names = (f"{SETTINGS_FILE}.{number}.bak" for number in count(1))
         files = {next(name for name in names if not (folder / name).exists()): earlier} | files
     if not (folder / VAULT_FOLDER).exists():
-        Vault.create(folder, ask_passphrase(PASSPHRASE, "the signing key", new=True) if passphrase else None)
+        Vault.create(folder, passphrase_for(place, PASSPHRASE, "the signing key", new=True) if passphrase else None)
     elif passphrase:
         raise BadInput("The keys here exist already. Set their passphrase with `curator passphrase`.")
     with Vault.locked(folder) as vault:
@@ -84,4 +104,9 @@ def set_up(
 
 def _as_seen_from(folder: Path, data: Path) -> str:
     """Relative where it was given so, since the folder and its register are often moved together."""
-    return (data if data.is_absolute() else Path(os.path.relpath(data.resolve(), folder.resolve()))).as_posix()
+    if data.is_absolute():
+        return data.as_posix()
+    try:
+        return Path(os.path.relpath(data.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return data.resolve().as_posix()

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evenhand_curator.auditing.suppression import publish
-from evenhand_curator.choices import Criterion, LanguageCode
+from evenhand_curator.choices import Criterion, DecimalMark, LanguageCode
 from evenhand_curator.dataset.people import People
 from evenhand_curator.dataset.register import read_register
-from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.language import Language
+from evenhand_curator.passphrases import Folder
 from evenhand_curator.release.delivery import delivery_id
 from evenhand_curator.report import study_charts
 from evenhand_curator.report.files import report_files
@@ -20,10 +20,15 @@ from evenhand_curator.study.description import description
 from evenhand_curator.study.figures import DescriptionFigures, Heading, StudyFigures
 from evenhand_curator.study.plan import Plan
 from evenhand_curator.techniques.base import Setup
+from evenhand_curator.vault import events
 from evenhand_curator.vault.finished_tasks import FinishedTasks
 from evenhand_curator.vault.sides import load_split, save_split
 from evenhand_curator.vault.vault import STUDIES_FOLDER, VAULT_FOLDER
-from evenhand_curator.workspace.folder import Report, Written, read_register_file, working_in
+from evenhand_curator.workspace.folder import Report, Written, working_in
+from evenhand_curator.workspace.inputs import (
+    read_register_file,
+)
+from evenhand_curator.workspace.outputs import require_room
 from evenhand_shared import __version__
 from evenhand_shared.files import write_files
 from evenhand_shared.progress import notice
@@ -32,7 +37,7 @@ from evenhand_vendor.catalogue import Preset
 
 
 def study(
-    folder: Path | str,
+    folder: Folder,
     *,
     techniques: Sequence[str] | None = None,
     models: Sequence[str] | None = None,
@@ -50,16 +55,19 @@ def study(
     scheduler: str | None = None,
     jobs: int | None = None,
     out: Path | str | None = None,
+    decimal: DecimalMark | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Written[StudyFigures]:
     """An interrupted study resumes when it is run again."""
     settings = read_settings(folder).overridden(
         criterion=criterion, group_at_scoring=group_at_scoring, chance_at_scoring=chance_at_scoring, own_rows=own_rows,
-        capacity=capacity, seed=seed, language=language,
+        capacity=capacity, seed=seed, language=language, decimal=decimal, sheet=sheet, encoding=encoding,
     )  # fmt: skip
     plan = Plan.given(
         techniques=techniques, models=models, folds=folds, repeats=repeats, preset=preset, all_rows=all_rows
     )
-    people, outcome = _people(folder, settings, "study", plan.all_rows)
+    people, outcome = _people(folder, settings, events.Studied(all_rows=plan.all_rows), Path(out or folder))
     context = f"{__version__} {plan.folds} {plan.preset} {Setup.of(settings)} {people.group_names} {settings.features}"
     name = delivery_id(context, people, people.group, outcome)
     done = FinishedTasks(Path(folder, VAULT_FOLDER, STUDIES_FOLDER, name), plan.tasks())
@@ -72,25 +80,35 @@ def study(
 
 
 def describe(
-    folder: Path | str, *, all_rows: bool = False, language: LanguageCode | None = None, out: Path | str | None = None
+    folder: Folder,
+    *,
+    all_rows: bool = False,
+    language: LanguageCode | None = None,
+    out: Path | str | None = None,
+    decimal: DecimalMark | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Written[DescriptionFigures]:
-    settings = read_settings(folder).overridden(language=language)
-    people, outcome = _people(folder, settings, "description", all_rows)
+    settings = read_settings(folder).overridden(language=language, decimal=decimal, sheet=sheet, encoding=encoding)
+    people, outcome = _people(folder, settings, events.Described(all_rows=all_rows), Path(out or folder))
     described = description(people, outcome, settings.roles.reference, Setup.of(settings))
     report = DescriptionFigures(**dict(described), **dict(Heading.of(settings, all_rows)))
     report = worded_description(report, Language(settings.release.language))
     return _write("description", report, settings, Path(out or folder))
 
 
-def _people(folder: Path | str, settings: Settings, event: str, all_rows: bool) -> tuple[People, Array]:
+def _people(folder: Folder, settings: Settings, event: events.Studied, out: Path) -> tuple[People, Array]:
     """The vault is locked only this long, so other commands need not wait for a study."""
     with working_in(folder) as vault:
-        register = read_register(read_register_file(vault, settings), settings, Secret(vault.secret_key))
+        require_room(out, [f"{event.NAME}.html", f"{event.NAME}.json"])
+        register = read_register(read_register_file(vault, settings), settings, vault.secret)
         split, held_back = load_split(vault).extended(register, settings.policy.audit_share)
         save_split(vault, split)
-        vault.record(event, all_rows=all_rows)
+        vault.record(event)
     return (
-        (register.people, register.outcome) if all_rows else (register.people[~held_back], register.outcome[~held_back])
+        (register.people, register.outcome)
+        if event.all_rows
+        else (register.people[~held_back], register.outcome[~held_back])
     )
 
 
