@@ -18,10 +18,13 @@ def model_input(features):
     return pd.DataFrame(columns)
 
 
+def boosted_trees():
+    return xgboost.XGBClassifier(n_estimators=100, max_depth=5, learning_rate=0.1, enable_categorical=True)
+
+
 def boosted_scores(features, target, known, unknown):
     known = np.random.default_rng(0).permutation(np.flatnonzero(known))[:_ROWS]
-    model = xgboost.XGBClassifier(n_estimators=100, max_depth=5, learning_rate=0.1, enable_categorical=True)
-    return model.fit(features.iloc[known], target[known]).predict_proba(features[unknown])[:, 1]
+    return boosted_trees().fit(features.iloc[known], target[known]).predict_proba(features[unknown])[:, 1]
 
 
 def attack(features, group, strata, audit):
