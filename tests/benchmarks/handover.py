@@ -11,24 +11,13 @@ from sklearn.metrics import roc_curve
 
 from tests.benchmarks.adversary import attack
 from tests.benchmarks.harness import heading, line, main, run
+from tests.benchmarks.measures import distinct_rows, fidelity
 from tests.real_tables import TABLES
 
 MODELS = ["lr", "svm", "rf", "ffnn", "xgboost"]
 VERDICT_CODES = (0, 3, 4)
-BASELINES = [
-    ("adult", "error-rates", "none", 5),
-    ("adult", "error-rates", "drop", 5),
-    ("acs", "error-rates", "drop", 3),
-]
-BALANCED = {
-    name: [
-        (name, "error-rates", "lfr", lfr_set_ups),
-        (name, "error-rates", "optimized", 3),
-        (name, "error-rates", "auto", 3),
-        (name, "parity", "optimized", 3),
-    ]
-    for name, lfr_set_ups in (("adult", 5), ("acs", 3))
-}
+SET_UPS = 3
+RELEASES = ["lfr --no-group --no-chance", "transport", "optimized", "drop", "lfr --criterion parity"]
 
 
 class SetUp:
@@ -43,11 +32,12 @@ class SetUp:
         is_parquet = table.file.endswith("parquet")
         source = pd.read_parquet(table.path) if is_parquet else pd.read_csv(table.path, sep=separator, dtype=str)
         self.group = source[table.protected].astype(str).to_numpy()
+        self.source = source
         self.outcome = (source[table.outcome].astype(str) == table.positive).to_numpy()
 
-    def prepare(self, technique, criterion="error-rates"):
-        """The report, or None if the release is refused."""
-        options = ["--technique", technique, "--criterion", criterion, "--supersede"]
+    def prepare(self, release):
+        """The report, or None if it is refused. `release` is a technique, and any flags."""
+        options = ["--technique", *release.split(), "--supersede"]
         done = run(self.curator, "curator", "prepare", *options, accept=(0, 3))
         if done.code == 0:
             shutil.copy(self.curator / "bundle.parquet", self.vendor)
@@ -67,15 +57,30 @@ class SetUp:
         fpr, tpr, _ = roc_curve(outcome, scored["score"])
         return float((tpr * outcome.mean() + (1 - fpr) * (1 - outcome.mean())).max())
 
-    def attack(self, criterion="error-rates"):
+    def released(self):
+        """The bundle's features by the register's row, and which of them are audit rows."""
         bundle = pd.read_parquet(self.vendor / "bundle.parquet")
-        rows = bundle.merge(self.linked("bundle.parquet")[["row_id", "source_row"]], on="row_id")
-        source = rows.pop("source_row")
+        rows = bundle.merge(self.linked("bundle.parquet")[["row_id", "source_row"]], on="row_id").set_index(
+            "source_row"
+        )
         # `link` leaves out swapped twins, so the swapped column would be the truth.
         hidden = [self.table.protected] if len(rows) < len(bundle) else []
-        strata = self.outcome[source] * (criterion == "error-rates")
-        features = rows.drop(columns=["row_id", "split", "label", *hidden])
-        return attack(features, self.group[source], strata, (rows["split"] == "audit").to_numpy())
+        return rows.drop(columns=["row_id", "split", "label", *hidden]), (rows["split"] == "audit").to_numpy()
+
+    def attack(self, features, audit, criterion="error-rates"):
+        strata = self.outcome[features.index] * (criterion != "parity")
+        return attack(features, self.group[features.index], strata, audit)
+
+    def fidelity(self, features, columns):
+        """Over the `columns` that could have been released, whether or not they were."""
+        true = self.source.iloc[features.index][columns].replace("?", np.nan)
+        for name, column in true.items():
+            numbers = pd.to_numeric(column, errors="coerce")
+            if name in self.table.more.get("categorical", []):
+                true[name] = numbers.astype("Int64").astype("string")
+            elif numbers.count() == column.count():
+                true[name] = numbers
+        return fidelity(true, features)
 
 
 @contextmanager
@@ -94,24 +99,36 @@ def worst(attacks):
     return max(auc for auc, _ in attacks.values())
 
 
-def measured(name, criterion, technique, repeats):
-    figures, verdicts = [], []
-    for _ in range(repeats):
+def measured(name, release, set_ups=SET_UPS):
+    figures, rows, verdicts = [], [], []
+    for _ in range(set_ups):
         with fresh(TABLES[name]) as setup:
-            report, audit = setup.prepare(technique, criterion), setup.audit()
-            bound = report["certificate"]["any_model_bound"]
-            found = [audit["auc"], setup.best_accuracy(), ratio(audit, "fnr"), ratio(audit, "fpr")]
-            figures.append([*found, worst(setup.attack(criterion)), np.nan if bound is None else bound])
-            verdicts.append(audit["verdict"] + (f" ({report['technique']})" if technique == "auto" else ""))
-    means = [None if np.isnan(mean) else float(mean) for mean in np.mean(figures, axis=0)]
-    line(name, criterion, technique, repeats, *means, ", ".join(verdicts))
+            report, audit = setup.prepare(release), setup.audit()
+            certificate, (features, is_audit) = report["certificate"], setup.released()
+            figures.append(
+                [
+                    audit["auc"],
+                    setup.best_accuracy(),
+                    ratio(audit, "fnr"),
+                    ratio(audit, "fpr"),
+                    worst(setup.attack(features, is_audit, report["policy"]["criterion"])),
+                    setup.fidelity(features[is_audit], list(certificate["fidelity_by_column"])),
+                    *(certificate[key] for key in ("any_model_bound", "changed_by_group", "changed_by_chance")),
+                ]
+            )
+            rows.append(distinct_rows(features))
+            verdicts.append(audit["verdict"])
+    means = [None if np.isnan(mean) else float(mean) for mean in np.array(figures, float).mean(axis=0)]
+    line(name, release, set_ups, *means, f"{np.mean(rows):,.0f}", ", ".join(verdicts))
 
 
-def headline(rows):
-    columns = "AUC", "Accuracy", "FNR ratio", "FPR ratio", "Adversary", "Bound", "Verdicts"
-    heading("Means over fresh set-ups, with xgboost", "Table", "Criterion", "Technique", "Set-ups", *columns)
-    for row in rows:
-        measured(*row)
+def headline(name, releases=RELEASES):
+    columns = "AUC", "Accuracy", "FNR ratio", "FPR ratio", "Adversary", "Fidelity", "Bound", "By group", "By chance"
+    heading(
+        "Means over fresh set-ups, with xgboost", "Table", "Release", "Set-ups", *columns, "Distinct rows", "Verdicts"
+    )
+    for release in releases:
+        measured(name, release)
 
 
 def grid():
@@ -125,7 +142,7 @@ def grid():
 
 
 def every_table():
-    techniques = ["drop", "swap", "reweigh", "erase", "di", "lfr", "optimized", "auto"]
+    techniques = ["drop", "swap", "reweigh", "erase", "di", "lfr", "optimized", "transport"]
     heading("Model AUC / adversary's AUC, one set-up; ! is worse than drop", "Table", *techniques)
     for name, table in [*TABLES.items(), ("compas, race", TABLES["compas"].protecting("race"))]:
         cells, attacks = [], {}
@@ -134,7 +151,7 @@ def every_table():
                 if not setup.prepare(technique):
                     cells.append("refused")
                     continue
-                attacks[technique] = own = setup.attack()
+                attacks[technique] = own = setup.attack(*setup.released())
                 worse = any(auc > attacks["drop"][target][0] + 0.02 + 2 * error for target, (auc, error) in own.items())
                 cells.append(f"{setup.audit()['auc']:.3f} / {worst(own):.2f}{' !' * worse}")
         line(name, *cells)
@@ -142,9 +159,8 @@ def every_table():
 
 if __name__ == "__main__":
     parts = {
-        "baselines": lambda: headline(BASELINES),
-        "adult": lambda: headline(BALANCED["adult"]),
-        "acs": lambda: headline(BALANCED["acs"]),
+        "adult": lambda: headline("adult"),
+        "acs": lambda: headline("acs"),
         "grid": grid,
         "every-table": every_table,
     }

@@ -31,6 +31,10 @@ def study(
     preset: Annotated[Preset, Option(help="'air' is the 2021 AIR study's techniques and settings.")] = "default",
     all_rows: AllRows = False,
     criterion: options.CriterionOption = None,
+    no_group: options.NoGroup = False,
+    no_chance: options.NoChance = False,
+    own_rows: options.OwnRows = False,
+    capacity: options.Capacity = None,
     seed: options.Seed = None,
     jobs: Annotated[int | None, Option(min=1, metavar="N", help="How many cores to use. Default: all.")] = None,
     scheduler: Annotated[
@@ -48,16 +52,20 @@ def study(
         written = workspace.study(
             OFFICE, techniques=_listed(techniques), models=_listed(models), folds=folds, repeats=repeats, preset=preset,
             all_rows=all_rows, criterion=criterion, seed=seed, jobs=jobs, scheduler=scheduler, language=language,
-            out=out, decimal=decimal, sheet=sheet, encoding=encoding,
+            group_at_scoring=False if no_group else None, chance_at_scoring=False if no_chance else None,
+            own_rows=own_rows or None, capacity=capacity, out=out, decimal=decimal, sheet=sheet, encoding=encoding,
         )  # fmt: skip
     report = written.report
     headline, *others = report.findings
     technique = report.recommendation.technique or "auto"
+    policy = {"--no-group": no_group, "--no-chance": no_chance, "--own-rows": own_rows}
+    policy |= {f"--criterion {criterion}": bool(criterion), f"--capacity {capacity}": bool(capacity)}
+    flags = " ".join([technique, *(flag for flag, is_given in policy.items() if is_given)])
     finish(
         as_json,
         with_files(report, written.files),
         f"{_grid_text(report)}\n\n{headline}\n{bullets(others)}\n\n{wrote(written.files)}",
-        f"read {written.files[0]}; then `curator prepare --technique {technique}`",
+        f"read {written.files[0]}; then `curator prepare --technique {flags}`",
     )
 
 

@@ -40,7 +40,9 @@ def chances_of_a_flag(sides: Sides, others: list[People], setup: Setup) -> list[
     people, outcome = people[rows], outcome[rows]
     encoding = Encoding.fit(people.features, outcome)
     matrix = encoding.matrix(people.features, "compact")
-    trees = XGBClassifier(n_estimators=60, max_depth=3 if len(rows) < 10_000 else 5, learning_rate=0.15, n_jobs=1)
+    # It balances its training rows, so trees that overfit a small table would leave a gap on new people.
+    depth = 2 if len(rows) < 10_000 else 5
+    trees = XGBClassifier(n_estimators=40, max_depth=depth, learning_rate=0.2, min_child_weight=10, n_jobs=1)
 
     # Flagging pays above this risk: the average, as for the vendor's models, or where a capacity runs out.
     risk = float(outcome.mean())
