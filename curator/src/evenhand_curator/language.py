@@ -19,12 +19,16 @@ def translatable(text: str) -> str:
 class Language(Formatter):
     """Call it with a sentence and its values. By custom it is named `_`."""
 
-    def __init__(self, code: LanguageCode = "en") -> None:
+    def __init__(self, code: LanguageCode = "en", outcome: str = "") -> None:
         self.code = code
+        self.outcome = outcome or self.text(translatable("had the outcome"))
+        """What follows "those who", such as "fell". Any sentence may use it, as {happened}."""
 
     def __call__(self, text: str, /, **values: Any) -> str:
         translated = self.text(text)
-        return self.format(translated, **values) if values else translated
+        return (
+            self.format(translated, happened=self.outcome, **values) if values or "{happened}" in text else translated
+        )
 
     def text(self, text: str) -> str:
         return text if self.code == "en" else catalogue(self.code).get(text, text)

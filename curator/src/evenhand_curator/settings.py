@@ -89,11 +89,16 @@ class Roles(Options):
 
 class Policy(Options):
     criterion: Criterion = Field(
-        "error-rates", description='"error-rates" judges TPR, FPR, TNR and FNR; "parity" the share flagged.'
+        "error-rates",
+        description='"error-rates": misses and false alarms. "equal-opportunity": misses. "parity": share flagged.',
     )
     band: float = Field(
         0.8, gt=0, lt=1, description="Ratios must lie within this and its inverse. A guideline, not a law."
     )
+    tolerance: float = Field(
+        0.0, ge=0, lt=1, description="A difference surely smaller than this, such as 0.02, passes whatever the ratio."
+    )
+    least_auc: float = Field(0.5, ge=0.5, lt=1, description="To pass, the AUC must surely be above this.")
     confidence: float = Field(0.95, ge=0.5, le=0.9999, description="The confidence of every interval.")
     audit_share: float = Field(0.3, gt=0, lt=1, description="The share of new people held back for audits.")
     min_group: int = Field(30, ge=1, description="Smaller groups do not block a pass, and are named.")

@@ -85,13 +85,15 @@ def text_table(rows: Sequence[Sequence[str]], left: int = 1) -> str:
     )
 
 
-def finish(as_json: bool, document: Mapping[str, Any], text: str, next_step: str, code: int = 0) -> NoReturn:
+def finish(
+    as_json: bool, document: Mapping[str, Any], text: str, next_step: str, code: int = 0, label: str = "Next"
+) -> NoReturn:
     """Print a command's result and exit."""
     if as_json:
         typer.echo(json.dumps({**document, "next": next_step}, indent=2, allow_nan=False))
     else:
         typer.echo(plain(text) + "\n")
-    typer.echo(plain(f"Next: {next_step}"), err=as_json)
+    typer.echo(plain(f"{label}: {next_step}"), err=as_json)
     raise typer.Exit(code)
 
 

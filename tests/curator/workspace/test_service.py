@@ -65,7 +65,7 @@ def test_monitoring_pools_batches_and_counts_its_looks(trained):
         "fail",
         4,
     )
-    assert second["ratio_confidence"] > first["ratio_confidence"]
+    assert second["ratio_confidence"] == first["ratio_confidence"]
     women = everyone.query("gender == 'F' and fell == 1")
     assert second["groups"]["F"]["fn"] == (women["decision"] == 0).sum()
     assert "Ratios by period" in (trained / "audit.html").read_text(encoding="utf-8")
@@ -78,27 +78,16 @@ def test_the_audit_people_can_join_the_pool_once_verified(trained):
     assert trained.verify()["rows"] + 500 == trained.verify(*arguments)["rows"]
 
 
-def test_treated_people_are_set_apart(trained):
-    everyone = weeks(trained, 1, 3000)
-    everyone["treated"] = everyone["decision"] * (everyone.index % 3 == 0)
-    result = trained.verify("--outcomes", trained.save(everyone[["citizen", "fell", "treated"]], "outcomes.csv"))
-    women = result["monitoring"]["treated"]["F"]
-    assert (
-        result["rows"] == 3000 - everyone["treated"].sum()
-        and women["n"] == everyone.query("gender == 'F'")["treated"].sum()
-    )
-    assert (
-        women["if_all_prevented"]["fnr"] < women["as_recorded"]["fnr"] < result["groups"]["F"]["rates"]["fnr"]["value"]
-    )
-
-
-def test_treating_everyone_who_is_flagged_does_not_make_the_model_useless(trained):
+def test_treated_people_are_counted_and_allowed_for(trained):
     everyone = weeks(trained, 1, 3000)
     outcomes = everyone[["citizen", "fell"]].assign(training=everyone["decision"])
     result = trained.verify("--outcomes", trained.save(outcomes, "outcomes.csv"), "--treated", "training")
-    assert (result["verdict"], result["verdict_with_everyone"]) == ("inconclusive", "fail")
-    headline, cause, with_everyone = result["findings"][:3]
-    assert "No verdict" in headline and "was treated" in cause and "would fail" in with_everyone
+    assert (result["rows"], result["verdict"], result["verdict_with_everyone"]) == (3000, "fail", "fail")
+    women = result["monitoring"]["treated"]["F"]
+    assert women["n"] == everyone.query("gender == 'F'")["decision"].sum()
+    assert (
+        women["at_most_effect"]["fnr"] < women["as_recorded"]["fnr"] == result["groups"]["F"]["rates"]["fnr"]["value"]
+    )
 
 
 def test_an_outcome_that_is_not_known_yet_is_not_a_no(trained):

@@ -17,6 +17,7 @@ from evenhand_curator.release.submission import Submission
 from evenhand_curator.release.verification import audit_of
 from evenhand_curator.report.wording.audit import worded_audit
 from evenhand_curator.settings import About, Policy, Roles
+from evenhand_shared.errors import BadInput
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,12 +78,14 @@ def audit(
     decision: str | None = None,
     score: str | None = None,
     threshold: float | None = None,
+    capacity: float | str | None = None,
     similar: str | Sequence[str] = (),
     policy: Policy | None = None,
     about: About | None = None,
 ) -> Audit:
     """Judge a `decision` column, or a `score` column flagged at or above `threshold` (default 0.5).
 
+    With a `capacity` such as "10%", that share is flagged from the top.
     The `similar` columns say which people are alike, for the measure of individual fairness.
     """
     roles = Roles.given(
@@ -90,7 +93,10 @@ def audit(
         reference=reference, person=person, also_by=also_by, bands=bands,
     )  # fmt: skip
     judged = Judged.given(decision=decision, score=score, threshold=threshold, similar=similar)
-    return Audit.of(audit_table(Table.of(data), roles, judged, policy or Policy(), about or About()))
+    if capacity is not None and (decision is not None or threshold is not None):
+        raise BadInput("--capacity goes with --score alone, not with --decision or --threshold.")
+    policy = (policy or Policy()).overridden(capacity=capacity)
+    return Audit.of(audit_table(Table.of(data), roles, judged, policy, about or About()))
 
 
 def verify(release: Release, predictions: pd.DataFrame | Table, *, also_by: str | Sequence[str] = ()) -> Audit:

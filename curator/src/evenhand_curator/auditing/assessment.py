@@ -1,36 +1,67 @@
 """The verdict on one set of decisions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from evenhand_curator.auditing import treatment
 from evenhand_curator.auditing.auc import Auc, auc_of, auc_of_counts
+from evenhand_curator.auditing.cut import allowing_for_the_cut
+from evenhand_curator.auditing.intervals import Estimate
+from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.sample_size import more_people
 from evenhand_curator.auditing.tally import RATES, Cases, Tally, rate_places
-from evenhand_curator.auditing.verdict import JUDGED_RATES, Bar, comparisons, judge_ratios, worst
+from evenhand_curator.auditing.verdict import JUDGED_RATES, Bar, Pairs, Tests, is_surely_outside, judge_pairs, worst
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Array
 
 USELESS_AUC = 0.55
-_FAMILIES = [JUDGED_RATES["error-rates"], ("selection",), ("precision",), ("npv",), ("accuracy",)]
+TOP_SHARES = (0.05, 0.1, 0.2)
+_ERROR_FOR_TOPS = 0.05
+"""The top shares' part of the chance of a false fail. It is small, so that the rule in use keeps its power."""
+_AUC_MARGIN = 0.2
+_MISSES, _FALSE_ALARMS = ("tpr", "fnr"), ("fpr", "tnr")
+_SINGLE_RATES = [("selection",), ("precision",), ("npv",), ("accuracy",)]
 
 
 @dataclass(frozen=True)
 class Assessment:
     cases: Cases
     reference: int
+    """Whose rates the others are shown against. No verdict depends on it."""
     bar: Bar
-    cross_check: "Assessment | None" = None
-    """Another defensible way of counting the same people. A verdict stands only if this one agrees."""
     fit_variance: Array | None = None
     """In a study, by group: a further variance of each rate, from the fitting of the models."""
+    tests_the_top: bool = False
+    """The curator has declared no rule, so caseworkers may act on any top of the list."""
+    is_a_top: bool = False
+
+    def at_share_of(self, other: "Assessment") -> "Assessment":
+        """These scores with as many flagged as `other` flags, since gaps depend on that."""
+        return replace(self, cases=self.cases.at_share_of(other.cases), tests_the_top=False)
 
     @cached_property
     def tally(self) -> Tally:
+        """As recorded."""
         tally = Tally.of(self.cases)
+        if self.cases.rule and self.cases.rule.kind == "capacity":
+            tally = allowing_for_the_cut(tally, self.cases, tally.people >= self.bar.policy.min_group)
         return tally if self.fit_variance is None else tally.widened(self.fit_variance)
+
+    @cached_property
+    def treated(self) -> Tally | None:
+        treated = self.cases.treated
+        return Tally.of(self.cases[treated == 1]) if treated is not None and treated.any() else None
+
+    @cached_property
+    def readings(self) -> list[Tally]:
+        """The tally under each effect that treatment may have. A pass must hold for all, and so must a fail."""
+        if not self.treated:
+            return [self.tally]
+        cells = self.treated.cells
+        return [treatment.without_treatment(self.tally, cells, effect) for effect in treatment.effects(self.bar.policy)]
 
     @cached_property
     def auc(self) -> Auc | None:
@@ -45,70 +76,115 @@ class Assessment:
 
     @property
     def covered(self) -> Array:
-        return self.tally.people >= self.bar.policy.min_group
+        return ~self.pairs.small
 
-    @property
-    def compared(self) -> Array:
-        return comparisons(self.covered, self.reference)
+    @cached_property
+    def pairs(self) -> Pairs:
+        return Pairs.among(self.tally.people, self.bar.policy.min_group)
 
     @property
     def judged_rates(self) -> tuple[str, ...]:
         return JUDGED_RATES[self.bar.policy.criterion]
 
+    @property
+    def loose_rates(self) -> tuple[str, ...]:
+        """Those that an unknown effect of treatment leaves too loosely bounded to pass. They can still fail."""
+        return (*_FALSE_ALARMS, "precision", "npv", "accuracy") if len(self.readings) > 1 else ()
+
+    @property
+    def needed_rates(self) -> list[str]:
+        return [rate for rate in self.judged_rates if rate not in self.loose_rates]
+
     @cached_property
-    def ratio_verdicts(self) -> Array:
-        """By group and rate."""
-        hits, trials = self.tally.effective()
-        verdicts = np.full((len(hits), len(RATES)), "inconclusive", dtype=object)
-        for places in map(rate_places, _FAMILIES):
-            passes, fails = judge_ratios(hits[:, places], trials[:, places], self.reference, self.covered, self.bar)
-            verdicts[:, places] = np.where(fails, "fail", np.where(passes, "pass", "inconclusive"))
-        return verdicts
+    def tops(self) -> list["Assessment"]:
+        if not self.tests_the_top or self.cases.score is None:
+            return []
+        bar = replace(self.bar, family=self.bar.family * len(TOP_SHARES) / _ERROR_FOR_TOPS)
+        return [
+            replace(self, cases=self.cases.under(Rule.top(share)), bar=bar, tests_the_top=False, is_a_top=True)
+            for share in TOP_SHARES
+        ]
+
+    @cached_property
+    def tests(self) -> Tests:
+        bar = replace(self.bar, family=self.bar.family / (1 - _ERROR_FOR_TOPS)) if self.tops else self.bar
+        passes, fails, differs = np.ones((3, len(self.pairs.first), len(RATES)), bool)
+        errors = [_MISSES, _FALSE_ALARMS] if self.judged_rates == _MISSES else [_MISSES + _FALSE_ALARMS]
+        for reading in self.readings:
+            hits, trials = reading.effective()
+            for places in map(rate_places, errors + _SINGLE_RATES):
+                counts = self.pairs.counts(hits[:, places], trials[:, places])
+                own = judge_pairs(counts, bar)
+                passes[:, places] &= own.passes
+                fails[:, places] &= own.fails & (is_surely_outside(counts, bar) if self.is_a_top else True)
+                differs[:, places] &= own.differs
+        # One decision for everyone is equal for all, and says nothing.
+        passes[:, slice(None) if self.is_constant else rate_places(self.loose_rates)] = False
+        return Tests(passes, fails, differs)
+
+    @cached_property
+    def pair_verdicts(self) -> Array:
+        """By pair and rate."""
+        return np.where(self.tests.fails, "fail", np.where(self.tests.passes, "pass", "inconclusive")).astype(object)
 
     def verdict_on(self, rates: Sequence[str]) -> Verdict:
-        return worst(self.ratio_verdicts[self.compared][:, rate_places(rates)].ravel())
+        """The small groups together can fail, but cannot block a pass."""
+        places = rate_places(rates)
+        if self.tests.fails[:, places].any():
+            return "fail"
+        return worst(self.pair_verdicts[self.pairs.can_block][:, places].ravel())
+
+    @property
+    def equality(self) -> Verdict:
+        """The verdict on the ratios alone."""
+        fails = any(one.verdict_on(self.judged_rates) == "fail" for one in (self, *self.tops))
+        return "fail" if fails else self.verdict_on(self.needed_rates)
 
     @property
     def is_constant(self) -> bool:
         return not self.tally.cells.reshape(-1, 2).sum(axis=0).all()
 
+    def auc_estimate(self, auc: Auc) -> Estimate:
+        return auc.estimate(float(self.bar.z_at(0.25 / auc.trials, _AUC_MARGIN)))
+
+    @cached_property
+    def auc_readings(self) -> list[Auc]:
+        if self.auc and self.treated:
+            return treatment.aucs_without_treatment(self.auc, self.cases, self.bar.policy)
+        return [self.auc] if self.auc else []
+
     @cached_property
     def usefulness(self) -> Verdict:
         """A useless model is perfectly even-handed, so it must not pass."""
-        estimate = self.auc and self.auc.estimate(self.bar.z)
-        if self.is_constant or (estimate and estimate.high < USELESS_AUC):
+        if self.is_constant:
+            # A pool may so far hold only the outcomes of people with one decision.
+            return "inconclusive" if self.bar.look else "fail"
+        estimates, least = [self.auc_estimate(auc) for auc in self.auc_readings], self.bar.policy.least_auc
+        if estimates and all(one.high < max(least, USELESS_AUC) for one in estimates):
             return "fail"
-        return "pass" if estimate and estimate.low > 0.5 else "inconclusive"
+        return "pass" if estimates and all(one.low > least for one in estimates) else "inconclusive"
 
     @cached_property
     def verdict(self) -> Verdict:
-        return "inconclusive" if self.is_contradicted else self._own_verdict
-
-    @property
-    def is_contradicted(self) -> bool:
-        if (other := self.cross_check) is None:
-            return False
-        verdicts = {self._own_verdict, other.verdict}
-        # A pass with everyone counted takes nothing from an inconclusive verdict.
-        harmless = (self._own_verdict, other.verdict) == ("inconclusive", "pass")
-        return (len(verdicts) > 1 and not harmless) or self.is_constant != other.is_constant
-
-    @property
-    def _own_verdict(self) -> Verdict:
         one_threshold: Verdict = "pass" if self.cases.follows_one_threshold else "inconclusive"
-        return worst([self.verdict_on(self.judged_rates), self.usefulness, one_threshold])
+        return worst([self.equality, self.usefulness, one_threshold])
+
+    @property
+    def has_a_gap(self) -> bool:
+        """Whether a ratio that stands in the way of a pass is surely not 1."""
+        blocking = self.tests.differs & ~self.tests.passes
+        return bool(blocking[self.pairs.can_block][:, rate_places(self.needed_rates)].any())
 
     @cached_property
     def more_people(self) -> int | None:
-        if (
-            self.is_contradicted
-            or self._own_verdict != "inconclusive"
-            or not self.auc
-            or not self.cases.follows_one_threshold
-        ):
+        if self.verdict != "inconclusive" or not self.auc or self.is_constant or not self.cases.follows_one_threshold:
             return None
-        hits, trials = (counts[:, rate_places(self.judged_rates)] for counts in self.tally.effective())
-        return more_people(hits, trials, self.tally.people, self.reference, self.auc, self.bar)
+        auc = min(self.auc_readings, key=lambda one: one.value)
+        z, places, needs = float(self.bar.z_at(0.25 / auc.trials, _AUC_MARGIN)), rate_places(self.needed_rates), []
+        for reading in self.readings[:: max(len(self.readings) - 1, 1)]:
+            hits, trials = (counts[:, places] for counts in reading.effective())
+            needs.append(more_people(hits, trials, self.tally.people, auc, z, self.bar, as_seen=self.has_a_gap))
+        return None if None in needs else max(filter(None, needs))
 
 
 def auc_of_cases(cases: Cases, cells: Array) -> Auc | None:

@@ -1,35 +1,28 @@
 """An assessment as the contract's JSON: exact for the terminal, or under a mask for publishing."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
+from pydantic import Field
 
 from evenhand_curator.auditing.assessment import Assessment, auc_of_cases
-from evenhand_curator.auditing.intervals import ratio_interval, wilson, z_score
+from evenhand_curator.auditing.auc import Auc
+from evenhand_curator.auditing.comparisons import Comparer, Pair, Rate, Ratio, number
+from evenhand_curator.auditing.intervals import Estimate, wilson, z_score
+from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.suppression import Counted, Mask, publishable
 from evenhand_curator.auditing.tally import CELLS, RATES
 from evenhand_curator.auditing.verdict import NAMED_CRITERIA
-from evenhand_curator.choices import Criterion
+from evenhand_curator.choices import Criterion, LanguageCode
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Record
+
+__all__ = ["Counts", "GroupFigures", "Interval", "Judgement", "Rate", "Ratio", "Top", "judgement", "number"]
 
 
 class Interval(Record):
     low: float
     high: float
-
-
-class Rate(Record):
-    """None is undefined or hidden."""
-
-    value: float | None
-    low: float | None
-    high: float | None
-
-
-class Ratio(Rate):
-    verdict: Verdict | None
-    """None for the reference, and for a group that is not covered."""
 
 
 class Counts(Record):
@@ -48,32 +41,60 @@ class GroupFigures(Counts):
     ratios: dict[str, Ratio]
 
 
+class Top(Record):
+    """The same scores, were only this share flagged."""
+
+    share: float
+    fails: bool
+    worst_pair: Pair | None
+    """Only where it fails."""
+
+
 class Judgement(Counted):
     """The verdict on one set of decisions, and the figures behind it."""
 
     verdict: Verdict
     findings: list[str] = []
     """Filled in by `report`, with the headline first."""
+    language: LanguageCode = Field("en", exclude=True)
+    """That of the findings."""
     rows: int | None
     people: int | None
+    rule: Rule | None = None
+    flagged_share: float | None = None
+    tied: int | None = 0
+    """How many shared the cut."""
     auc: float | None
     auc_interval: Interval | None
     accuracy: float | None
+    baseline_accuracy: float | None = None
+    """With one decision for everyone."""
     reference: str
     criterion: Criterion
     band: float
+    tolerance: float = 0
+    least_auc: float = 0.5
     confidence: float
     ratio_confidence: float
     submission: int | None
     look: int | None
     min_group: int
     min_cell: int
+    equality: Verdict = "inconclusive"
+    """The verdict on the ratios alone."""
     usefulness: Verdict
     constant_decisions: bool
     one_threshold: bool
-    contradicted: bool
+    rates_not_covered: list[str] = []
     verdict_with_everyone: Verdict | None
+    """Where some were treated, the verdict on the outcomes as they were recorded."""
+    has_a_gap: bool = False
     more_people: int | None
+    worst_pair: Pair | None = None
+    pairs: list[Pair] = []
+    """The worst few."""
+    small_groups_judged: bool = False
+    tops: list[Top] = []
     criteria: dict[str, Verdict]
     groups: dict[str, GroupFigures]
 
@@ -82,40 +103,60 @@ def judgement(assessment: Assessment, mask: Mask | None = None) -> Judgement:
     cases, cells, bar = assessment.cases, assessment.tally.cells, assessment.bar
     is_exact, min_cell = mask is None, bar.policy.min_cell if mask else 1
     mask = mask or Mask.nothing(len(cells))
-    rows = int(cells.sum())
-    auc = None if mask.hides_totals and _auc_is_a_count(assessment, mask) else assessment.auc
-    estimate = auc.estimate(bar.z) if auc else None
+    rows, totals = int(cells.sum()), cells.sum(axis=0)
+    blurred = assessment if mask.scores is None else replace(assessment, cases=replace(cases, score=mask.scores))
+    auc = None if mask.hides_totals and _auc_is_a_count(assessment, mask) else blurred.auc
+    estimate = _rounded(assessment.auc_estimate(auc), is_exact) if auc else None
+    pairs = Comparer(assessment, mask).notable_pairs()
+
+    def share(count: float) -> float | None:
+        return None if mask.hides_totals else float(count / rows)
+
     return Judgement(
         is_exact=is_exact,
         verdict=assessment.verdict,
         rows=publishable(rows, min_cell),
         people=publishable(rows if cases.person is None else int(cases.person.max()) + 1, min_cell),
-        auc=auc.value if auc else None,
+        rule=None if cases.rule and cases.rule.places and mask.hides_totals else cases.rule,
+        flagged_share=share(totals[1::2].sum()),
+        tied=0 if cases.tied is None else publishable(int(cases.tied.sum()), min_cell),
+        auc=estimate.value if estimate else None,
         auc_interval=Interval(low=estimate.low, high=estimate.high) if estimate else None,
-        accuracy=None if mask.hides_totals else float(cells[:, [0, 3]].sum() / rows),
+        accuracy=share(totals[[0, 3]].sum()),
+        baseline_accuracy=share(max(totals[:2].sum(), totals[2:].sum())),
         reference=cases.groups.names[assessment.reference],
         criterion=bar.policy.criterion,
         band=bar.policy.band,
+        tolerance=bar.policy.tolerance,
+        least_auc=bar.policy.least_auc,
         confidence=bar.policy.confidence,
         ratio_confidence=round(1 - 2 * bar.pass_error, 10),
         submission=bar.submission,
         look=bar.look,
         min_group=bar.policy.min_group,
         min_cell=bar.policy.min_cell,
+        equality=assessment.equality,
         usefulness=assessment.usefulness,
         constant_decisions=assessment.is_constant,
         one_threshold=cases.follows_one_threshold,
-        contradicted=assessment.is_contradicted,
-        verdict_with_everyone=assessment.cross_check.verdict if assessment.cross_check else None,
+        rates_not_covered=[rate for rate in assessment.judged_rates if rate in assessment.loose_rates],
+        verdict_with_everyone=assessment.treated and replace(assessment, cases=replace(cases, treated=None)).verdict,
+        has_a_gap=assessment.has_a_gap,
         more_people=assessment.more_people,
+        worst_pair=pairs[0] if pairs else None,
+        pairs=pairs,
+        small_groups_judged=not assessment.pairs.can_block.all(),
+        tops=[_top(top, mask, min_cell) for top in assessment.tops],
         criteria={name: assessment.verdict_on(rates) for name, rates in NAMED_CRITERIA.items()},
-        groups=_groups(assessment, mask),
+        groups=_groups(assessment, blurred, mask, is_exact),
     )
 
 
-def number(value: float) -> float | None:
-    """Undefined is null, never NaN."""
-    return float(value) if math.isfinite(value) else None
+def _top(top: Assessment, mask: Mask, min_cell: int) -> Top:
+    assert top.cases.rule and top.cases.rule.capacity
+    # From rounded counts, or they could be subtracted from those at another cut.
+    pair = Comparer(top, mask, min_cell).notable_pairs()[0] if top.equality == "fail" else None
+    return Top(share=top.cases.rule.capacity, fails=pair is not None, worst_pair=pair)
 
 
 def _auc_is_a_count(assessment: Assessment, mask: Mask) -> bool:
@@ -124,43 +165,33 @@ def _auc_is_a_count(assessment: Assessment, mask: Mask) -> bool:
     return score is None or bool(mask.hidden.all()) or len(np.unique(score)) <= 2
 
 
+def _rounded(auc: Estimate, is_exact: bool) -> Estimate:
+    """At full precision an AUC counts pairs of people exactly."""
+    return auc if is_exact else Estimate(*(round(value, 3) for value in vars(auc).values()))
+
+
 @np.errstate(divide="ignore", invalid="ignore")
-def _groups(assessment: Assessment, mask: Mask) -> dict[str, GroupFigures]:
-    tally, reference = assessment.tally, assessment.reference
+def _groups(assessment: Assessment, blurred: Assessment, mask: Mask, is_exact: bool) -> dict[str, GroupFigures]:
+    tally, ratios = assessment.tally, Comparer(assessment, mask).ratios()
     basis, counts = mask.basis(tally.cells), mask.counts(tally.cells)
     hits, trials = tally.effective(basis)
     z = z_score((1 - assessment.bar.policy.confidence) / 2)
-    rate = hits / trials
-    rates = np.stack([rate, *wilson(hits, trials, z)], axis=-1)
-    limits = ratio_interval(hits, trials, hits[[reference]], trials[[reference]], assessment.bar.z)
-    ratios = np.stack([rate / rate[reference], *limits], axis=-1)
-    ratios[reference] = ratios[reference, :, :1]
+    rates = np.stack([hits / trials, *wilson(hits, trials, z)], axis=-1)
 
     groups = {}
     for group, name in enumerate(assessment.cases.groups.names):
         approximate = bool((mask.hidden[group] & mask.has_rates[group]).any())
-        auc = assessment.group_aucs[group] if mask.has_rates[group].all() else None
+        auc: Auc | None = blurred.group_aucs[group] if mask.has_rates[group].all() else None
         if auc and approximate:
-            auc = auc_of_cases(mask.cases_of(assessment.cases, group), basis[group])
-        verdicts = assessment.ratio_verdicts[group] if assessment.compared[group] else [None] * len(RATES)
-        with_auc = {"auc": vars(auc.estimate(z)).values() if auc else [np.nan] * 3}
+            auc = auc_of_cases(mask.cases_of(blurred.cases, group), basis[group])
+        with_auc = list(vars(_rounded(auc.estimate(z), is_exact)).values()) if auc else [np.nan] * 3
         groups[name] = GroupFigures(
             n=None if mask.hidden_sizes[group] else int(tally.cells[group].sum()),
             **{cell: None if np.isnan(count) else int(count) for cell, count in zip(CELLS, counts[group], strict=True)},
             covered=bool(assessment.covered[group]),
             hidden=bool(mask.hidden[group].any()),
             approximate=approximate,
-            rates={
-                rate: Rate(**_estimate(*values))
-                for rate, values in (dict(zip(RATES, rates[group].tolist(), strict=True)) | with_auc).items()
-            },
-            ratios={
-                rate: Ratio(**_estimate(*values), verdict=verdict)
-                for rate, values, verdict in zip(RATES, ratios[group].tolist(), verdicts, strict=True)
-            },
+            rates={rate: Rate.of(rates[group, place]) for place, rate in enumerate(RATES)} | {"auc": Rate.of(with_auc)},
+            ratios=ratios[group],
         )
     return groups
-
-
-def _estimate(value: float, low: float, high: float) -> dict[str, float | None]:
-    return {"value": number(value), "low": number(low), "high": number(high)}

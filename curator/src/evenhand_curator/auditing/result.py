@@ -1,6 +1,6 @@
 """A whole audit: the verdict and all that stands behind it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,8 +9,9 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.change import Change, change
 from evenhand_curator.auditing.compatibility import MOST_GROUPS, Compatibility, compatibility
-from evenhand_curator.auditing.curves import Curve, score_curves
+from evenhand_curator.auditing.curves import Curve, score_curves, with_blurred_scores
 from evenhand_curator.auditing.figures import Judgement, judgement
+from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.suppression import Mask, is_small, mask_for, publishable, share_a_subtotal
 from evenhand_curator.settings import About, Roles
 from evenhand_shared.manifest import Verdict
@@ -34,6 +35,8 @@ class Flips(Record):
 class AuditFigures(Origin, Judgement):
     """What `audit.json` holds."""
 
+    caveats: list[str] = []
+    """Those of the findings that limit what the headline says. The citizens' section repeats them."""
     outcome: str
     positive: str
     protected: list[str]
@@ -67,7 +70,7 @@ class AuditResult:
     about: About = field(default_factory=About)
     rows_without_outcome: int = 0
     before: Assessment | None = None
-    """A reference model on the unsanitised data, judged on the same people."""
+    """A reference model on the unsanitised data, judged on the same people and with as many flagged."""
     is_same_ranking: bool = False
     """`before` is other thresholds on the same scores, so a change is the very people between them."""
     other_attributes: dict[str, Assessment] = field(default_factory=dict)
@@ -76,6 +79,8 @@ class AuditResult:
     """Under `swap`, how many decisions change with the group alone."""
     origin: Origin = field(default_factory=Origin)
     supplement: Supplement | None = None
+    digest: str = ""
+    """What counts as this submission: the predictions, and any capacity."""
 
     @property
     def verdict(self) -> Verdict:
@@ -86,7 +91,7 @@ class AuditResult:
 
     def suppressed(self) -> AuditFigures:
         tallies = [one.tally for one in (self.assessment, self.before) if one]
-        mask = mask_for(tallies, self.assessment.bar.policy.min_cell)
+        mask = with_blurred_scores(self.assessment, mask_for(tallies, self.assessment.bar.policy.min_cell))
         curves = score_curves(self.assessment, mask)
         return self._figures(mask).model_copy(
             update={"scores": curves, "compatibility": self._compatibility(mask, curves)}
@@ -104,7 +109,7 @@ class AuditResult:
             protected=self.roles.protected,
             rows_without_outcome=publishable(self.rows_without_outcome, min_cell),
             before=before,
-            change=change(before, judged) if before else None,
+            change=before and self.before and change(before, judged, Shift.between(self.before, self.assessment)),
             other_attributes={name: judgement(other, masks.get(name)) for name, other in self.other_attributes.items()},
             consistency=self.consistency and round(self.consistency, 2),
             flips=self._flips(min_cell),
@@ -121,15 +126,16 @@ class AuditResult:
                 own = Mask.everything(len(groups.names))
             else:
                 shown.append((groups, own))
-            masks[name] = own
+            masks[name] = replace(own, scores=mask.scores)
         return masks
 
     def _mask_of_before(self, before: Assessment, mask: Mask) -> Mask:
         if not self.is_same_ranking:
-            return mask
+            return replace(mask, scores=None)
         tallies, min_cell = [self.assessment.tally, before.tally], before.bar.policy.min_cell
         few_moved = is_small(np.abs(tallies[0].cells - tallies[1].cells), min_cell)[:, ::2]
-        return mask_for(tallies, min_cell, also=few_moved | mask.hidden) if few_moved.any() else mask
+        own = mask_for(tallies, min_cell, also=few_moved | mask.hidden) if few_moved.any() else mask
+        return with_blurred_scores(before, replace(own, scores=None))
 
     def _flips(self, min_cell: int) -> Flips | None:
         if self.flips is None:

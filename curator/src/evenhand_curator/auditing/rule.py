@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.settings import Policy
+from evenhand_shared.errors import BadInput
 from evenhand_shared.predictions import THRESHOLD
 from evenhand_shared.records import Array, Record
 
@@ -84,3 +85,12 @@ class Rule(Record):
         draw = np.zeros(len(score))
         draw[marked.tied] = (order.rank(method="first") - 0.5) / order.transform("size") + kinds * 1e-12
         return self.decide(score, decision, draw)
+
+
+def require_reach(score: Array, source: str, remedy: str) -> None:
+    """True risks of a rare outcome may all lie under the default threshold. That does not make them useless."""
+    if score.min() < score.max() < THRESHOLD:
+        raise BadInput(
+            f"{source}: the highest score is {score.max():.3g}, so the default threshold of {THRESHOLD} would flag "
+            f"nobody. {remedy}."
+        )

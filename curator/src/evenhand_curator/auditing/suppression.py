@@ -6,7 +6,7 @@ taken to know each cell's total over all groups, so rows are hidden in company: 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -69,6 +69,8 @@ class Mask:
     hidden: Array
     hidden_sizes: Array
     hides_totals: bool
+    scores: Array | None = None
+    """What stands in for each row's score in an AUC, where the true ones would tell more than the published bins."""
 
     @classmethod
     def nothing(cls, groups: int) -> "Mask":
@@ -96,7 +98,7 @@ class Mask:
         """The rows that a group's published curves are made from."""
         chosen = cases[self.counted_in[cases.groups.codes, cases.outcome] == group]
         alone = Groups([cases.groups.names[group]], np.zeros(len(chosen.outcome), np.intp))
-        return Cases(alone, chosen.outcome, chosen.decision, chosen.score, chosen.person)
+        return replace(chosen, groups=alone)
 
 
 def mask_for(tallies: Sequence[Tally], min_cell: int, also: Array | bool = False) -> Mask:

@@ -1,12 +1,13 @@
 """Outcomes and decisions, counted by group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.dataset.people import headcount
 from evenhand_shared.records import Array
@@ -26,11 +27,9 @@ RATES = {
 }
 """The cells in each rate's numerator and denominator."""
 
-_HITS, _TRIALS = (
-    np.array([[cell in rate[part] for rate in RATES.values()] for cell in CELLS], float) for part in (0, 1)
-)
+HITS, TRIALS = (np.array([[cell in rate[part] for rate in RATES.values()] for cell in CELLS], float) for part in (0, 1))
 
-
+_BY_ROW = ("groups", "outcome", "decision", "score", "person", "tied", "key", "treated", "delivery")
 _PRIOR_PAIRS = 100
 """As if this many pairs of a person's rows had been seen to be copies."""
 
@@ -49,6 +48,15 @@ class Cases:
     score: Array | None = None
     person: Array | None = None
     """Numbers from 0; None where each row is its own person."""
+    _: KW_ONLY
+    rule: Rule | None = None
+    """What made the decisions. None if they came as they are."""
+    tied: Array | None = None
+    key: Array | None = None
+    """A number for each row that does not depend on the rows' order. It orders tied rows of one group and outcome."""
+    treated: Array | None = None
+    delivery: Array | None = None
+    """Under monitoring, the list that each row was on. Each list had a cut of its own."""
 
     def __post_init__(self) -> None:
         if self.person is not None:
@@ -56,8 +64,32 @@ class Cases:
             object.__setattr__(self, "person", person if len(distinct) < len(person) else None)
 
     def __getitem__(self, rows: Array) -> "Cases":
-        score, person = (None if values is None else values[rows] for values in (self.score, self.person))
-        return Cases(self.groups[rows], self.outcome[rows], self.decision[rows], score, person)
+        columns = {name: getattr(self, name) for name in _BY_ROW}
+        return replace(self, **{name: own[rows] for name, own in columns.items() if own is not None})
+
+    @classmethod
+    def scored(cls, groups: Groups, outcome: Array, score: Array, rule: Rule, person: Array | None = None) -> "Cases":
+        return cls(groups, outcome, np.zeros(len(score), np.int8), score, person).under(rule)
+
+    def under(self, rule: Rule) -> "Cases":
+        """With the decisions that `rule` makes."""
+        if self.score is None or rule.kind == "decisions":
+            return replace(self, rule=rule)
+        kind = 4 * self.groups.codes + 2 * self.outcome + (0 if self.treated is None else self.treated)
+        flagged, tied = np.zeros(len(kind), np.int8), np.zeros(len(kind), bool)
+        for rows in self._lists():
+            own = rule.decide_evenly(self.score[rows], None, kind[rows], None if self.key is None else self.key[rows])
+            flagged[rows], tied[rows] = own.flagged, own.tied
+        return replace(self, decision=flagged, rule=rule, tied=tied)
+
+    def at_share_of(self, other: "Cases") -> "Cases":
+        """With as many flagged, from the top, as `other` flags of the same rows."""
+        return self.under(Rule(kind="capacity", places=int(other.decision.sum())))
+
+    def _lists(self) -> list[Array | slice]:
+        if self.delivery is None:
+            return [slice(None)]
+        return list(pd.Series(self.delivery).groupby(self.delivery).indices.values())
 
     @classmethod
     def joined(cls, parts: Sequence["Cases"]) -> "Cases":
@@ -85,8 +117,14 @@ class Cases:
     def follows_one_threshold(self) -> bool:
         if self.score is None:
             return True
-        flagged = self.decision == 1
-        return bool(self.score[~flagged].max(initial=-np.inf) < self.score[flagged].min(initial=np.inf))
+        # The curator's own draw may part people with the same score. A vendor's decisions may not.
+        parts_ties = self.delivery is not None or (self.rule is not None and self.rule.kind == "capacity")
+        for rows in self._lists():
+            score, flagged = self.score[rows], self.decision[rows] == 1
+            last_cleared, first_flagged = score[~flagged].max(initial=-np.inf), score[flagged].min(initial=np.inf)
+            if last_cleared > first_flagged or (last_cleared == first_flagged and not parts_ties):
+                return False
+        return True
 
 
 @dataclass(frozen=True)
@@ -97,7 +135,7 @@ class Tally:
     """People, by group and cell."""
     people: Array
     design_effects: Array
-    """By group and rate: how much a person's repeated rows inflate the variance. At least 1."""
+    """By group and rate: how much the variance exceeds that of independent rows. At least 1."""
 
     @classmethod
     def of(cls, cases: Cases) -> "Tally":
@@ -115,7 +153,7 @@ class Tally:
 
     def widened(self, variance: Array) -> "Tally":
         """With a further `variance`, by group, on every rate."""
-        hits, trials = self.cells @ _HITS, self.cells @ _TRIALS
+        hits, trials = self.cells @ HITS, self.cells @ TRIALS
         rate = (hits + 0.5) / (trials + 1)
         return replace(self, design_effects=self.design_effects + variance[:, None] * trials / (rate * (1 - rate)))
 
@@ -125,19 +163,19 @@ class Tally:
         `cells` may stand in for the tally's own; a rate that needs a NaN cell is NaN.
         """
         cells = self.cells if cells is None else cells
-        scale = np.where(np.isnan(cells) @ _TRIALS > 0, np.nan, self.design_effects)
+        scale = np.where(np.isnan(cells) @ TRIALS > 0, np.nan, self.design_effects)
         known = np.nan_to_num(cells)
-        return known @ _HITS / scale, known @ _TRIALS / scale
+        return known @ HITS / scale, known @ TRIALS / scale
 
 
 @np.errstate(divide="ignore", invalid="ignore")
 def _design_effects(cells: Array, moments: Array) -> Array:
     """The variance of each rate with people as the unit, over its variance with rows as the unit."""
-    trials = cells @ _TRIALS
-    rate = cells @ _HITS / trials
-    residual = _HITS - rate[:, None, :] * _TRIALS
+    trials = cells @ TRIALS
+    rate = cells @ HITS / trials
+    residual = HITS - rate[:, None, :] * TRIALS
     measured = np.einsum("gar,abg,gbr->gr", residual, moments, residual) / (trials * rate * (1 - rate))
-    as_copies = np.einsum("ar,abg,br->gr", _TRIALS, moments, _TRIALS) / trials
+    as_copies = np.einsum("ar,abg,br->gr", TRIALS, moments, TRIALS) / trials
     # A rate of 0 or 1 says nothing about how alike a person's rows are, so take them to be copies.
     measured = np.nan_to_num(np.where((rate > 0) & (rate < 1), measured, as_copies), nan=1)
     as_copies = np.nan_to_num(as_copies, nan=1)

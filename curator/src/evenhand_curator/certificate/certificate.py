@@ -9,6 +9,7 @@ from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.change import change
 from evenhand_curator.auditing.consistency import Neighbourhoods
 from evenhand_curator.auditing.figures import Judgement, judgement
+from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.suppression import mask_for
 from evenhand_curator.auditing.verdict import worst
 from evenhand_curator.certificate.bound import any_model_bound
@@ -109,14 +110,17 @@ class Certificate:
     def suppressed(self) -> CertificateFigures:
         first = self.after[REFERENCE_MODELS[0]].assessment
         names = first.cases.groups.names
-        tallies = [one.assessment.tally for one in (*self.before.values(), *self.after.values())]
-        mask = mask_for(tallies, first.bar.policy.min_cell)
+        sides = {
+            model: (self.before[model].assessment.at_share_of(own.assessment), own.assessment)
+            for model, own in self.after.items()
+        }
+        mask = mask_for([one.tally for both in sides.values() for one in both], first.bar.policy.min_cell)
         models = {}
-        for model in REFERENCE_MODELS:
-            old, new = self.before[model].assessment, self.after[model].assessment
+        for model, (old, new) in sides.items():
             before, after = judgement(old, mask), judgement(new, mask)
             measures = {"before": self._zemel_measures(old, before), "after": self._zemel_measures(new, after)}
-            models[model] = Rehearsed(before=before, after=after, change=change(before, after), measures=measures)
+            moved = change(before, after, Shift.between(old, new))
+            models[model] = Rehearsed(before=before, after=after, change=moved, measures=measures)
         drop = WithProxies(**dict(self.concealment_of_drop.figures(names)), proxies=self.proxies_of_drop)
         return CertificateFigures(
             verdict=self.verdict,

@@ -36,6 +36,5 @@ class Rehearsal:
         rows = audit[audit.is_true_version]
         score, once = fitted.score(rows.features), rows.stands_for_person
         group, outcome = rows.group[once], rows.outcome[once]
-        decision = Rule.of(setup.policy).decide_evenly(score[once], None, 2 * group + outcome).flagged
-        cases = Cases(Groups(group_names, group), outcome, decision, score[once])
+        cases = Cases.scored(Groups(group_names, group), outcome, score[once], Rule.of(setup.policy))
         return cls(fitted, score, Assessment(cases, reference, Bar(setup.policy)))

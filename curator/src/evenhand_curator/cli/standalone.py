@@ -8,14 +8,15 @@ from typer import Argument, Option, Typer
 from evenhand_curator.cli import options
 from evenhand_curator.cli.options import HERE
 from evenhand_curator.cli.summaries import finish_audit
+from evenhand_curator.language import translatable
 from evenhand_shared.terminal import AsJson, OutFolder, command
 
 commands = Typer()
 
 _AFTER_AUDIT = {
-    "pass": "it is ready to publish",
-    "fail": "`curator init` and `curator prepare` make data on which a fairer model can be trained",
-    "inconclusive": "audit again when you have more people",
+    "pass": translatable("it is ready to publish"),
+    "fail": translatable("`curator init` and `curator prepare` make data on which a fairer model can be trained"),
+    "inconclusive": translatable("audit again when you have more people"),
 }
 
 
@@ -32,6 +33,9 @@ def audit(
     threshold: Annotated[
         float | None, Option(metavar="T", help="A score of at least this is flagged. Default: 0.5.")
     ] = None,
+    capacity: Annotated[
+        str | None, Option(metavar="SHARE", help="Flag this share from the top, such as 10%, in place of a threshold.")
+    ] = None,
     negative: options.Negative = None,
     reference: options.Reference = None,
     person: options.Person = None,
@@ -42,6 +46,10 @@ def audit(
     ] = None,
     criterion: options.CriterionOption = None,
     band: Annotated[float | None, Option(help="Ratios must lie within this and its inverse. Default: 0.8.")] = None,
+    tolerance: Annotated[
+        float | None, Option(metavar="D", help="A difference surely smaller than this, such as 0.02, passes.")
+    ] = None,
+    least_auc: Annotated[float | None, Option(metavar="A", help="The least acceptable AUC. Default: 0.5.")] = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
@@ -64,13 +72,16 @@ def audit(
 
         require_room(out, AUDIT_FILES, [table])
         settings = read_settings_if_any(HERE)
-        policy = (settings.policy if settings else Policy()).overridden(criterion=criterion, band=band)
+        policy = (settings.policy if settings else Policy()).overridden(
+            criterion=criterion, band=band, tolerance=tolerance, least_auc=least_auc
+        )
         language = language or (settings.release.language if settings else "en")
         data = read_table(table, [outcome, *protected], decimal=decimal, sheet=sheet, encoding=encoding)
         result = audit(
             data, outcome=outcome, positive=positive, negative=negative, protected=protected, reference=reference,
             person=person, also_by=also_by, bands=options.parsed_bands(bands), decision=decision, score=score,
-            threshold=threshold, similar=similar or (), policy=policy, about=settings.about if settings else None,
+            threshold=threshold, capacity=capacity, similar=similar or (), policy=policy,
+            about=settings.about if settings else None,
         )  # fmt: skip
         files = write_files(out, report_files("audit", result.for_publishing(language), language))
         figures = result.figures(language)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from evenhand_curator.language import ENGLISH, Language
 from evenhand_shared.terminal import finish, text_table
 
 if TYPE_CHECKING:
@@ -14,15 +15,14 @@ if TYPE_CHECKING:
 
 _WIDTH = 100
 _EXIT_CODES = {"pass": 0, "fail": 3, "inconclusive": 4}
-_ERROR_RATES = ("tpr", "fnr", "fpr", "tnr")
 
 
 def bullets(sentences: Iterable[str]) -> str:
     return "\n".join(textwrap.fill(text, _WIDTH, initial_indent="  - ", subsequent_indent="    ") for text in sentences)
 
 
-def wrote(files: Iterable[Path]) -> str:
-    return f"Wrote {', '.join(map(str, files))}."
+def wrote(files: Iterable[Path], _: Language = ENGLISH) -> str:
+    return _("Wrote {files}.", files=", ".join(map(str, files)))
 
 
 def with_files(result: "Record | Mapping[str, object]", files: Iterable[Path]) -> dict[str, object]:
@@ -31,57 +31,69 @@ def with_files(result: "Record | Mapping[str, object]", files: Iterable[Path]) -
     return {**document, "files": [str(file) for file in files]}
 
 
-def shown(value: float | None, spec: str) -> str:
-    return "-" if value is None else format(value, spec)
+def shown(value: float | None, spec: str, _: Language = ENGLISH) -> str:
+    return "-" if value is None else _.format_field(value, spec)
 
 
 def audit_text(figures: "Judgement") -> str:
-    rates = _ERROR_RATES if figures.criterion == "error-rates" else ("selection",)
-    groups = figures.groups.items()
+    """In the language of its findings."""
+    from evenhand_curator.auditing.verdict import JUDGED_RATES
+    from evenhand_curator.report.wording.verdict import percent_format, rule_sentence
+    from evenhand_curator.report.words import VERDICT_NAMES
+
+    _, groups = Language(figures.language), figures.groups.items()
+    rates = {rate: _("Flagged") if rate == "selection" else rate.upper() for rate in JUDGED_RATES[figures.criterion]}
     counts = [
-        [name, *(f"{getattr(group, key):,}" for key in ("n", "tp", "fn", "fp", "tn"))]
-        + [shown(group.rates[rate].value, ".1%") for rate in rates]
+        [name, *(shown(getattr(group, key), ",", _) for key in ("n", "tp", "fn", "fp", "tn"))]
+        + [shown(value := group.rates[rate].value, percent_format(value), _) for rate in rates]
         for name, group in groups
     ]
     ratios = [
         [
             name,
-            rate.upper(),
-            shown(ratio.value, ".2f"),
-            f"{shown(ratio.low, '.2f')} to {shown(ratio.high, '.2f')}",
-            str(ratio.verdict),
+            label,
+            shown(ratio.value, ".2f", _),
+            _("{low} to {high}", low=shown(ratio.low, ".2f", _), high=shown(ratio.high, ".2f", _)),
+            _(VERDICT_NAMES[ratio.verdict]).lower(),
         ]
         for name, group in groups
-        for rate in rates
+        for rate, label in rates.items()
         if (ratio := group.ratios[rate]).verdict
     ]
-    headings = ["Group", "Rate", f"Ratio to {figures.reference}", "Interval", "Verdict"]
-    headline, *others = figures.findings
+    to_reference = _("Ratio to {reference}", reference=figures.reference)
+    headings = [_("Group"), _("Rate"), to_reference, _("Interval"), _("Verdict")]
+    (headline, *others), word = figures.findings, _(VERDICT_NAMES[figures.verdict]).upper()
     parts = [
-        text_table([["Group", "Rows", "TP", "FN", "FP", "TN", *map(str.upper, rates)], *counts]),
+        textwrap.fill(rule_sentence(figures, _), _WIDTH),
+        text_table([[_("Group"), _("Rows"), "TP", "FN", "FP", "TN", *rates.values()], *counts]),
         text_table([headings, *ratios], left=2) if ratios else "",
-        f"{figures.verdict.upper()} (AUC {shown(figures.auc, '.3f')}). {headline}\n{bullets(others)}".rstrip(),
+        f"{word} (AUC {shown(figures.auc, '.3f', _)}). {headline}\n{bullets(others)}".rstrip(),
     ]
     return "\n\n".join(filter(None, parts))
 
 
 def release_text(report: "ReleaseFigures") -> str:
+    from evenhand_curator.report.words import VERDICT_NAMES
+
     certificate = report.certificate
-    concealment, findings = certificate.concealment, bullets(report.findings)
-    return (
-        f"Release {report.release}, made with {report.technique}.\n"
-        f"Certificate: {certificate.verdict.upper()} (concealment: {concealment.verdict}, best adversary's AUC "
-        f"{shown(concealment.auc, '.2f')}; fairness: {certificate.fairness.verdict})\n{findings}"
-    )
+    concealment, fairness = certificate.concealment, certificate.fairness
+    _ = Language(fairness.models[fairness.model].after.language)
+    lines = [
+        _("Release {release}, made with {technique}.", release=report.release, technique=report.technique),
+        _(
+            "Certificate: {verdict} (concealment: {concealment}, best adversary's AUC {auc}; fairness: {fairness})",
+            verdict=_(VERDICT_NAMES[certificate.verdict]).upper(),
+            concealment=_(VERDICT_NAMES[concealment.verdict]).lower(),
+            auc=shown(concealment.auc, ".2f", _),
+            fairness=_(VERDICT_NAMES[fairness.verdict]).lower(),
+        ),
+        bullets(report.findings),
+    ]
+    return "\n".join(lines)
 
 
 def finish_audit(as_json: bool, figures: "Judgement", files: list[Path], next_steps: dict[str, str]) -> NoReturn:
-    verdict = figures.verdict
-    text = f"{audit_text(figures)}\n\n{wrote(files)}"
-    finish(
-        as_json,
-        with_files(figures, files),
-        text,
-        f"read {files[0]}; {next_steps[verdict]}",
-        _EXIT_CODES[verdict],
-    )
+    verdict, _ = figures.verdict, Language(figures.language)
+    text = f"{audit_text(figures)}\n\n{wrote(files, _)}"
+    next_step = _("read {file}; {step}", file=str(files[0]), step=_(next_steps[verdict]))
+    finish(as_json, with_files(figures, files), text, next_step, _EXIT_CODES[verdict], _("Next"))

@@ -25,13 +25,15 @@ class Submission:
     """The delivery's scored rows, in its own order."""
     score: Array
     decision: Array
+    has_decisions: bool = True
+    """False where `decision` is only the default threshold on the scores."""
 
     @classmethod
     def of(cls, predictions: Table, delivery: Delivery) -> Self:
         decision, score = read_predictions(predictions)
         rows = delivery.rows[delivery.rows["split"] != "train"]
         order = np.argsort(places_among(predictions, rows["row_id"], delivery.id, complete=True))
-        return cls(rows, score[order], decision[order])
+        return cls(rows, score[order], decision[order], predictions.has("decision"))
 
     @property
     def digest(self) -> str:

@@ -5,12 +5,13 @@ from types import ModuleType
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from evenhand_curator.auditing.comparisons import SMALL_GROUPS
 from evenhand_curator.auditing.suppression import Published
-from evenhand_curator.auditing.verdict import JUDGED_RATES
+from evenhand_curator.auditing.verdict import JUDGED_RATES, TOLD_RATES
 from evenhand_curator.choices import LanguageCode
-from evenhand_curator.language import Language
 from evenhand_curator.report import ratio_chart, score_charts, techniques_chart, words
 from evenhand_curator.report.trend_chart import trend_chart
+from evenhand_curator.report.wording.verdict import percent_format, rule_sentence
 from evenhand_shared import __version__
 from evenhand_shared.records import Record
 
@@ -18,7 +19,7 @@ from evenhand_shared.records import Record
 def page(template: str, report: Published[Record], language: LanguageCode, **charts: ModuleType) -> str:
     if not isinstance(report, Published):
         raise TypeError("A page shows only what may be published.")
-    _ = Language(language)
+    _ = words.speaking_of(report.content, language)
 
     def shown(value: float | None, spec: str = ",") -> str:
         return "–" if value is None else _.format_field(value, spec)
@@ -32,6 +33,9 @@ def page(template: str, report: Published[Record], language: LanguageCode, **cha
     )
     environment.filters.update(
         shown=shown,
+        percent=lambda share: shown(share, percent_format(share)),
+        group_name=lambda name: _("Small groups together") if name == SMALL_GROUPS else name,
+        rule_sentence=lambda figures: rule_sentence(figures, _),
         translated=lambda text: _(text),
         rate_name=lambda rate: _(words.SHORT_RATE_NAMES[rate]),
         ratio_name=lambda rate: _("{rate}, ratio", rate=_(words.SHORT_RATE_NAMES[rate])),
@@ -41,6 +45,8 @@ def page(template: str, report: Published[Record], language: LanguageCode, **cha
         _=_,
         words=words,
         judged_rates=JUDGED_RATES,
+        percent_format=percent_format,
+        told_rates=TOLD_RATES,
         ratio_chart=ratio_chart,
         techniques_chart=techniques_chart,
         trend_chart=trend_chart,

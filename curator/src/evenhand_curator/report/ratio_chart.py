@@ -35,7 +35,7 @@ def audit_ratio_chart(figures: Judgement, before: Judgement | None, description:
     lines = []
     for name in sorted(compared, key=lambda name: -(figures.groups[name].n or 0))[:_MOST_GROUPS]:
         own, earlier = figures.groups[name].ratios, before.groups[name].ratios if before else {}
-        rates = [rate for rate in JUDGED_RATES[figures.criterion] if own[rate].value is not None]
+        rates = [rate for rate in JUDGED_RATES[figures.criterion] if own[rate].verdict and own[rate].value is not None]
         lines += [Line(name)] * bool(rates) + [
             Line(_(SHORT_RATE_NAMES[rate]), own[rate], earlier.get(rate)) for rate in rates
         ]

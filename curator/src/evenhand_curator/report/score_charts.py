@@ -1,6 +1,7 @@
 """Charts of the scores by group: calibration, ROC, and the ratios across thresholds."""
 
 from collections.abc import Mapping, Sequence
+from textwrap import fill
 
 from markupsafe import Markup
 
@@ -13,6 +14,7 @@ from evenhand_curator.report.ratio_chart import ratio_axis
 from evenhand_curator.report.words import SHORT_RATE_NAMES
 
 _RATIO_REACH = 4.0
+_LEAST_POINTS, _LABEL_WIDTH = 3, 32
 
 
 def largest(curves: dict[str, Curve]) -> dict[str, Curve]:
@@ -23,8 +25,13 @@ def largest(curves: dict[str, Curve]) -> dict[str, Curve]:
 
 
 def calibration_chart(curves: dict[str, Curve], description: str, _: Language) -> Markup:
-    points = {name: [(at.mean_score, at.outcome_share) for at in curve.bins] for name, curve in largest(curves).items()}
-    return _lines(points, _("Mean score"), _("Share who had the outcome"), "g", description, _)
+    points = {
+        name: [(at.mean_score, at.outcome_share) for at in curve.bins if at.negatives + at.positives]
+        for name, curve in largest(curves).items()
+    }
+    if max(map(len, points.values()), default=0) < _LEAST_POINTS:
+        return Markup()
+    return _lines(points, _("Mean score"), fill(_("Share who {happened}"), _LABEL_WIDTH), "g", description, _)
 
 
 def roc_chart(curves: dict[str, Curve], description: str, _: Language) -> Markup:
@@ -36,9 +43,9 @@ def threshold_chart(curves: dict[str, Curve], figures: Judgement, description: s
     rates, shown = JUDGED_RATES[figures.criterion], largest(curves)
     if not any(curve.ratios for curve in shown.values()):
         return Markup()
-    side = 2 if len(rates) > 1 else 1
-    with canvas(2.0 * side + 1.1, description) as drawn:
-        panels = drawn.figure.subplots(side, side, sharex=True, sharey=True, squeeze=False)
+    across = min(len(rates), 2)
+    with canvas(2.0 * len(rates) / across + 1.1, description) as drawn:
+        panels = drawn.figure.subplots(len(rates) // across, across, sharex=True, sharey=True, squeeze=False)
         lines = {}
         for axes, rate in zip(panels.ravel(), rates, strict=True):
             ratio_axis(axes, "y", figures.band, _RATIO_REACH, _)

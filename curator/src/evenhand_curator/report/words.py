@@ -1,6 +1,9 @@
 """What reports call things."""
 
-from evenhand_curator.language import translatable
+from evenhand_curator.auditing.result import AuditFigures
+from evenhand_curator.choices import LanguageCode
+from evenhand_curator.language import Language, translatable
+from evenhand_shared.records import Record
 
 VERDICT_NAMES = {
     "pass": translatable("Pass"),
@@ -20,16 +23,23 @@ SHORT_RATE_NAMES = {
     "accuracy": translatable("Accuracy"),
     "auc": translatable("AUC"),
 }
+GAP_NAMES = {
+    "tpr": translatable("the share found"),
+    "fnr": translatable("misses"),
+    "fpr": translatable("false alarms"),
+    "tnr": translatable("the share cleared"),
+    "selection": translatable("the share flagged"),
+}
 RATE_MEANINGS = {
-    "tpr": translatable("Of those who had the outcome, the share who were flagged."),
-    "fnr": translatable("Of those who had the outcome, the share who were not flagged."),
-    "fpr": translatable("Of those who did not have the outcome, the share who were flagged."),
-    "tnr": translatable("Of those who did not have the outcome, the share who were not flagged."),
+    "tpr": translatable("Of those who {happened}, the share who were flagged."),
+    "fnr": translatable("Of those who {happened}, the share who were not flagged."),
+    "fpr": translatable("Leaving aside those who {happened}, the share who were flagged."),
+    "tnr": translatable("Leaving aside those who {happened}, the share who were not flagged."),
     "selection": translatable("The share of everyone who was flagged."),
-    "precision": translatable("Of those who were flagged, the share who had the outcome."),
-    "npv": translatable("Of those who were not flagged, the share who did not have the outcome."),
+    "precision": translatable("Of those who were flagged, the share who {happened}."),
+    "npv": translatable("Of those who were not flagged, the share who were rightly cleared."),
     "accuracy": translatable("The share of decisions that were right."),
-    "auc": translatable("How often someone with the outcome scores above someone without. 0.5 is guessing."),
+    "auc": translatable("How often one of those who {happened} scores above one of the others. 0.5 is guessing."),
 }
 CELL_NAMES = {
     "tp": translatable("Found"),
@@ -44,9 +54,14 @@ CRITERION_NAMES = {
     "predictive_parity": translatable("Predictive parity"),
     "accuracy_parity": translatable("Accuracy parity"),
 }
+JUDGED_CRITERIA = {
+    "error-rates": "equalised_odds",
+    "equal-opportunity": "equal_opportunity",
+    "parity": "statistical_parity",
+}
 CRITERION_MEANINGS = {
     "statistical_parity": translatable("The same share is flagged in every group."),
-    "equal_opportunity": translatable("People with the outcome are missed equally often."),
+    "equal_opportunity": translatable("Those who {happened} are missed equally often."),
     "equalised_odds": translatable("Both misses and false alarms are equally common."),
     "predictive_parity": translatable("A flag is right equally often."),
     "accuracy_parity": translatable("Decisions are right equally often."),
@@ -62,3 +77,12 @@ KIND_NAMES = {
     "boolean": translatable("yes/no"),
     "category": translatable("category"),
 }
+
+
+def speaking_of(report: Record, code: LanguageCode) -> Language:
+    """The language, with the curator's own words for the outcome: their phrase, or else the column and its value."""
+    about, _ = getattr(report, "about", None), Language(code)
+    phrase = about.outcome.strip() if about else ""
+    if not phrase and isinstance(report, AuditFigures):
+        phrase = _("were recorded as “{outcome} = {positive}”", outcome=report.outcome, positive=report.positive)
+    return Language(code, phrase)

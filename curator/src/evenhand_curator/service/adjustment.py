@@ -13,6 +13,8 @@ from evenhand_curator.release.delivery import ERASED, Delivery, Release, groups_
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.release.verification import audit_of, held_back_cases
 from evenhand_curator.service.thresholds import Thresholds
+from evenhand_curator.settings import Policy
+from evenhand_shared.errors import BadInput
 from evenhand_shared.predictions import THRESHOLD
 from evenhand_shared.records import Array, Record
 
@@ -48,7 +50,7 @@ class Adjustment:
         assert shown.before
         names = [name for name, group in shown.before.groups.items() if not group.hidden]
         # Rounded: a threshold is one person's score, and exact chances would give counts away.
-        lotteries = {
+        by_group = {
             name: [
                 Threshold(threshold=round(at, 3), chance=round(chance, 2))
                 for at, chance in zip(own.thresholds, own.chances, strict=True)
@@ -57,19 +59,22 @@ class Adjustment:
         }
         adjustment = AdjustmentFigures(
             goal=self.thresholds.goal,
-            thresholds=lotteries,
-            unfitted=[name for name in shown.groups if name not in lotteries],
+            thresholds=by_group,
+            unfitted=[name for name in shown.groups if name not in by_group],
             per_1000={"before": _cost(shown.before, names), "after": _cost(shown, names)},
         )
         return AdjustedFigures(**dict(shown), adjustment=adjustment)
 
 
 def fit_thresholds(release: Release, submission: Submission, goal: Goal, secret: Secret) -> Thresholds:
+    _require_group(release.settings.policy)
     fitting = replace(release, people=release.people[~_judges(release, secret)])
     return Thresholds.fit(held_back_cases(fitting, submission)[1], goal, release.settings.policy)
 
 
 def adjusted(delivery: Delivery, submission: Submission, thresholds: Thresholds, secret: Secret) -> Submission:
+    _require_group(delivery.settings.policy)
+    thresholds.require_allowed_by(delivery.settings.policy)
     source_rows = submission.rows["source_row"].to_numpy()
     known = source_rows != ERASED
     people, score = delivery.people.loc[source_rows[known]], submission.score.copy()
@@ -87,8 +92,16 @@ def adjustment_audit(
 ) -> AuditResult:
     half = judged_half(release, secret)
     audit = audit_of(half, after)
-    unadjusted = replace(audit.assessment, cases=held_back_cases(half, before)[1])
+    unadjusted = replace(audit.assessment, cases=held_back_cases(half, before)[1]).at_share_of(audit.assessment)
     return replace(audit, before=unadjusted, is_same_ranking=True, supplement=Adjustment(thresholds))
+
+
+def _require_group(policy: Policy) -> None:
+    if not policy.group_at_scoring:
+        raise BadInput(
+            "`adjust` gives each group its own threshold, but this release's policy says that a person's group may "
+            "not affect their score (group_at_scoring = false). Make a new release with another technique instead."
+        )
 
 
 def _judges(release: Release, secret: Secret) -> Array:

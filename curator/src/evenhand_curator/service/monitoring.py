@@ -1,7 +1,11 @@
-"""The audit of a growing pool of scored people, with its trend, and with treated people set apart."""
+"""The audit of a growing pool of scored people, with its trend, its treated people and its outlook."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,21 +13,25 @@ from pydantic import model_serializer
 
 from evenhand_curator.auditing.any_table import by_other_attributes
 from evenhand_curator.auditing.assessment import Assessment
-from evenhand_curator.auditing.figures import Counts, Ratio, judgement
+from evenhand_curator.auditing.comparisons import Comparer
+from evenhand_curator.auditing.figures import Counts, Ratio, number
 from evenhand_curator.auditing.result import AuditFigures, AuditResult, Origin
+from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.suppression import Mask, is_small, mask_for, publishable
-from evenhand_curator.auditing.tally import Cases, Tally
+from evenhand_curator.auditing.tally import CELLS, Cases, Tally
 from evenhand_curator.auditing.verdict import Bar
-from evenhand_curator.dataset.groups import Groups, require_two
+from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import Release
 from evenhand_curator.release.verification import reference_among, with_attributes
 from evenhand_curator.service.pooling import TREATED, Pool
-from evenhand_shared.errors import BadInput
-from evenhand_shared.records import Array, Record
+from evenhand_shared.manifest import Verdict
+from evenhand_shared.records import Record
 
+LONGEST_WAIT_MONTHS = 60
 _MOST_PERIODS = 12
+_DAYS_A_MONTH = 365.25 / 12
 
 
 class Period(Record):
@@ -42,18 +50,35 @@ class ErrorRates(Record):
 
 
 class Treated(Counts):
-    """The treated people's counts, and the error rates under the two extreme readings of them."""
+    """The treated people's counts, and the whole group's error rates under each reading of them."""
 
     as_recorded: ErrorRates | None = None
-    if_all_prevented: ErrorRates | None = None
+    at_least_effect: ErrorRates | None = None
+    at_most_effect: ErrorRates | None = None
+
+
+class ReleaseVerdict(Record):
+    """Another release's verdict, on its own people."""
+
+    release: str
+    verdict: Verdict
+    rows: int | None
+    in_use: bool = False
 
 
 class MonitoringFigures(Record):
     deliveries: int
     waiting: int | None
     unmatched: int | None
+    trained_on: int | None
+    people_a_month: int | None
+    months_to_settle: int | None
+    outlook: Literal["settled", "settles", "never", "unknown"]
+    """Never is not within `LONGEST_WAIT_MONTHS`, at the present pace and with the present share flagged."""
     trend: list[Period]
+    treatment_effect: list[float]
     treated: dict[str, Treated] | None
+    earlier: list[ReleaseVerdict]
 
 
 class MonitoredFigures(AuditFigures):
@@ -62,46 +87,83 @@ class MonitoredFigures(AuditFigures):
 
 @dataclass(frozen=True)
 class Monitoring:
-    untreated: Assessment
-    treated: Assessment | None
-    delivery: Array
-    """For each untreated row, a place in `dates`."""
-    dates: list[str]
-    waiting: int
-    unmatched: int
+    assessment: Assessment
+    pool: Pool
+    earlier: Sequence[ReleaseVerdict]
 
     def added_to(self, shown: AuditFigures, mask: Mask | None) -> AuditFigures:
-        min_cell, treated = self.untreated.bar.policy.min_cell if mask else 1, None
-        if self.treated:
-            groups = judgement(self.treated, mask and mask_for([self.treated.tally], min_cell)).groups
-            treated = {name: _treated(shown.groups[name], own) for name, own in groups.items()}
+        policy, pool, pace = self.assessment.bar.policy, self.pool, self._people_a_month()
+        min_cell, mask = policy.min_cell if mask else 1, mask or Mask.nothing(len(shown.groups))
+        months = math.ceil(shown.more_people / pace) if shown.more_people and pace else None
+        wait: Literal["settles", "never"] = "never" if (months or 0) > LONGEST_WAIT_MONTHS else "settles"
         monitoring = MonitoringFigures(
-            deliveries=len(self.dates),
-            waiting=publishable(self.waiting, min_cell),
-            unmatched=publishable(self.unmatched, min_cell),
-            trend=self._trend(mask or Mask.nothing(len(shown.groups)), min_cell),
-            treated=treated,
+            deliveries=len(pool.dates),
+            waiting=publishable(pool.waiting, min_cell),
+            unmatched=publishable(pool.unmatched, min_cell),
+            trained_on=publishable(pool.trained_on, min_cell),
+            people_a_month=pace,
+            months_to_settle=months,
+            outlook="settled" if shown.verdict != "inconclusive" else wait if months else "unknown",
+            trend=self._trend(mask, min_cell),
+            treatment_effect=policy.treatment_effect,
+            treated=self._treated(mask, min_cell),
+            earlier=[
+                one.model_copy(update={"rows": one.rows and publishable(one.rows, min_cell)}) for one in self.earlier
+            ],
         )
         return MonitoredFigures(**dict(shown), monitoring=monitoring)
 
+    def _people_a_month(self) -> int | None:
+        """Of those with an outcome, to two digits. None until their lists span a week."""
+        days = {date.fromisoformat(self.pool.dates[place][:10]) for place in self.pool.people["delivery"].unique()}
+        if (span := (max(days) - min(days)).days) < 7:
+            return None
+        pace = self.assessment.tally.people.sum() * (len(days) - 1) / len(days) * _DAYS_A_MONTH / span
+        return max(round(float(f"{pace:.2g}")), 1)
+
+    def _treated(self, mask: Mask, min_cell: int) -> dict[str, Treated] | None:
+        whole, treated = self.assessment, self.assessment.treated
+        if not treated:
+            return None
+        # The untreated are the rest of a shown table, so their counts must not be small either.
+        own = mask_for(
+            [treated, Tally.of(whole.cases[np.asarray(whole.cases.treated) == 0])], min_cell, also=mask.hidden
+        )
+        readings = {
+            "as_recorded": whole.tally,
+            "at_least_effect": whole.readings[0],
+            "at_most_effect": whole.readings[-1],
+        }
+        groups = {}
+        for group, (name, counts) in enumerate(zip(whole.cases.groups.names, own.counts(treated.cells), strict=True)):
+            cells = {cell: None if np.isnan(count) else int(count) for cell, count in zip(CELLS, counts, strict=True)}
+            rates = {key: _error_rates(*tally.cells[group]) for key, tally in readings.items()}
+            size = None if own.hidden_sizes[group] or mask.hidden_sizes[group] else int(treated.cells[group].sum())
+            groups[name] = Treated.model_validate({"n": size} | cells | ({} if own.hidden[group].any() else rates))
+        return groups
+
     def _trend(self, mask: Mask, min_cell: int) -> list[Period]:
-        """Periods that share nobody, joined until none holds a small count."""
-        whole, cases = self.untreated, self.untreated.cases
+        """Periods that share nobody, joined until none holds a small count. Outcomes count as recorded."""
+        whole, cases, dates = self.assessment, self.assessment.cases, self.pool.dates
         groups = np.flatnonzero(mask.has_rates.all(axis=1) & whole.covered)
         if whole.reference not in groups or len(groups) < 2:
             return []
         counted_in = mask.counted_in[cases.groups.codes, cases.outcome]
         rows = np.isin(counted_in, groups)
         names = [cases.groups.names[group] for group in groups]
-        cases = replace(cases[rows], groups=Groups(names, np.searchsorted(groups, counted_in[rows])), score=None)
-        delivery, end = self.delivery[rows], len(self.dates)
+        in_groups = Groups(names, np.searchsorted(groups, counted_in[rows]))
+        cases = replace(cases[rows], groups=in_groups, score=None, treated=None)
+        delivery = self.pool.people["delivery"].to_numpy()[rows]
+        if not len(delivery):
+            return []
+        end = int(delivery.max()) + 1
 
         def between(first: int, after: int) -> Cases:
             return cases[(delivery >= first) & (delivery < after)]
 
         starts = [int(delivery.min())]
         for start in np.unique(
-            np.quantile(delivery, np.arange(1, _MOST_PERIODS) / _MOST_PERIODS, method="lower")
+            np.quantile(delivery, np.arange(1, 2 * _MOST_PERIODS, 2) / (2 * _MOST_PERIODS), method="lower")
         ).tolist():
             heads = np.array([Tally.of(part).heads for part in (between(starts[-1], start), between(start, end))])
             if heads.any(axis=(1, 2)).all() and not is_small(heads, min_cell).any():
@@ -109,45 +171,45 @@ class Monitoring:
         reference, bar = int(np.searchsorted(groups, whole.reference)), Bar(whole.bar.policy)
         trend = []
         for first, after in pairwise([*starts, end]):
-            period = judgement(Assessment(between(first, after), reference, bar)).groups
+            period = Comparer(Assessment(between(first, after), reference, bar), Mask.nothing(len(names))).ratios()
             ratios = {
-                name: {rate: group.ratios[rate] for rate in whole.judged_rates}
-                for name, group in period.items()
+                name: {rate: own[rate] for rate in whole.needed_rates}
+                for name, own in zip(names, period, strict=True)
                 if name != names[reference]
             }
-            trend.append(Period(start=self.dates[first], to=self.dates[after - 1], ratios=ratios))
+            trend.append(Period(start=dates[first], to=dates[after - 1], ratios=ratios))
         return trend
 
 
-def monitor(release: Release, pool: Pool, bar: Bar, also_by: list[str]) -> AuditResult:
-    """Treatment changes the outcome, so the untreated are judged. The verdict must also hold with everyone counted."""
-    held, roles = Table(pool.register, "The scored batches"), release.settings.roles
-    group = spelling.as_categories(pool.people["group"])
-    groups = require_two(Groups(list(group.categories), group.codes.astype(np.intp)), held, roles.protected)
+def monitor(
+    release: Release,
+    pool: Pool,
+    bar: Bar,
+    also_by: Sequence[str],
+    earlier: Sequence[ReleaseVerdict] = (),
+    rule: Rule | None = None,
+) -> AuditResult:
+    """The decisions are judged as they were linked. `rule` is how they were made, if not as the policy says."""
+    held, roles, people = Table(pool.register, "The scored batches"), release.settings.roles, pool.people
+    group = spelling.as_categories(people["group"])
+    groups = Groups(list(group.categories), group.codes.astype(np.intp))
+    rule = rule or Rule.of(bar.policy, has_decisions=True)
     unit = "token" if roles.person else "row_id"  # without names, equal rows in two batches are two people
-    columns = (pool.people[name].to_numpy() for name in ("outcome", "decision", "score", unit))
-    everyone = Assessment(Cases(groups, *columns), reference_among(groups, release), bar)
-    treated = pool.people[TREATED].to_numpy() == 1
-    if treated.all():
-        raise BadInput("Everyone with an outcome was treated, so nothing shows what would have happened to them.")
-    untreated = replace(everyone, cases=everyone.cases[~treated], cross_check=everyone if treated.any() else None)
-    monitoring = Monitoring(
-        untreated,
-        replace(everyone, cases=everyone.cases[treated]) if treated.any() else None,
-        pool.people["delivery"].to_numpy()[~treated],
-        pool.dates,
-        pool.waiting,
-        pool.unmatched,
+    outcome, decision, score, person, key, treated, delivery = (
+        people[name].to_numpy() for name in ("outcome", "decision", "score", unit, "token", TREATED, "delivery")
     )
-    held = Table(pool.register[~treated].reset_index(drop=True), held.source)
+    cases = Cases(groups, outcome, decision, score, person, rule=rule, key=key, treated=treated, delivery=delivery)
+    assessment = Assessment(
+        cases, reference_among(groups, release), replace(bar, look=bar.look or 1), tests_the_top=rule.kind != "capacity"
+    )
     roles = with_attributes(roles, held, also_by)
     return AuditResult(
-        untreated,
+        assessment,
         roles,
         release.settings.about,
-        other_attributes=by_other_attributes(untreated, held, roles),
+        other_attributes=by_other_attributes(assessment, held, roles),
         origin=Origin(release=release.id, technique=release.technique),
-        supplement=monitoring,
+        supplement=Monitoring(assessment, pool, earlier),
     )
 
 
@@ -157,21 +219,6 @@ def pool_digest(pool: Pool) -> str:
     return f"{int(pd.util.hash_pandas_object(rows, index=False).to_numpy().sum()):016x}"
 
 
-def _treated(untreated: Counts, treated: Counts) -> Treated:
-    counts = {cell: getattr(treated, cell) for cell in Counts.model_fields}
-    cells = np.array([[group.tp, group.fn, group.fp, group.tn] for group in (untreated, treated)], float)
-    if np.isnan(cells).any():
-        return Treated(**counts)
-    tp, fn, fp, tn = cells.sum(axis=0)
-    spared_flagged, spared_cleared = cells[1, 2:]
-    return Treated(
-        **counts,
-        as_recorded=_error_rates(tp, fn, fp, tn),
-        if_all_prevented=_error_rates(
-            tp + spared_flagged, fn + spared_cleared, fp - spared_flagged, tn - spared_cleared
-        ),
-    )
-
-
-def _error_rates(tp: float, fn: float, fp: float, tn: float) -> ErrorRates:
-    return ErrorRates(fnr=fn / (tp + fn) if tp + fn else None, fpr=fp / (fp + tn) if fp + tn else None)
+@np.errstate(divide="ignore", invalid="ignore")
+def _error_rates(tn: float, fp: float, fn: float, tp: float) -> ErrorRates:
+    return ErrorRates(fnr=number(np.divide(fn, tp + fn)), fpr=number(np.divide(fp, fp + tn)))

@@ -36,6 +36,8 @@ class Pool:
     """Scored rows that have no outcome."""
     unmatched: int
     """Rows of the outcomes file that name nobody who was scored."""
+    trained_on: int = 0
+    """Rows left out because the model was trained on them."""
 
 
 def pooled(scored: Sequence[Scored], outcomes: Table, treated: str | None, secret: Secret) -> Pool:

@@ -1,7 +1,7 @@
 """Group thresholds for equalised odds or equal opportunity (Hardt, Price and Srebro 2016).
 
-A group's rates under a lottery between thresholds are the same mixture of its ROC points, so the
-cheapest lotteries that make the rates equal are a linear programme.
+A group's rates under a random draw between thresholds are the same mixture of its ROC points, so the
+cheapest draws that make the rates equal are a linear programme. A capacity is one more equation in it.
 """
 
 from typing import Self
@@ -15,13 +15,15 @@ from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.linear_programme import cheapest
 from evenhand_curator.reading import spelling
 from evenhand_curator.settings import Policy
-from evenhand_shared.errors import BadInput
+from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.predictions import THRESHOLD
 from evenhand_shared.records import Array, Record, VersionedRecord
 
 _CANDIDATES = 100
 _NOBODY = 1 + 1e-6
 _LEAST_OF_EACH_OUTCOME = 15
+_CLOSE_ENOUGH = 0.015
+"""Where no draw is allowed, one threshold serves if its rates are this near the common ones."""
 _SPREAD_COST = 1e-4
 """Of equally cheap lotteries, take the one between the closest thresholds, which disturbs the ranking least."""
 
@@ -51,31 +53,46 @@ class Thresholds(VersionedRecord):
         equal = 2 if goal == "equalised-odds" else 1
         reached = block_diag([own[:equal] for own in rates])
         sums = block_diag([np.ones((1, len(own))) for own in candidates])
-        solution = cheapest(
-            np.concatenate([*costs, np.zeros(equal)]),
-            vstack(
-                [
-                    hstack([reached, -vstack([identity(equal)] * len(fitted))]),
-                    hstack([sums, np.zeros((len(fitted), equal))]),
-                ]
-            ),
-            np.append(np.zeros(reached.shape[0]), np.ones(len(fitted))),
-        )
+        rows = [
+            hstack([reached, -vstack([identity(equal)] * len(fitted))]),
+            hstack([sums, np.zeros((len(fitted), equal))]),
+        ]
+        targets = np.append(np.zeros(reached.shape[0]), np.ones(len(fitted)))
+        if policy.capacity is not None:
+            sizes = np.bincount(2 * codes + cases.outcome, minlength=2 * len(names)).reshape(-1, 2)[fitted, ::-1]
+            flagged = [own_sizes @ own / sizes.sum() for own_sizes, own in zip(sizes, rates, strict=True)]
+            rows.append(np.concatenate([*flagged, np.zeros(equal)])[None])
+            targets = np.append(targets, policy.capacity)
+        solution = cheapest(np.concatenate([*costs, np.zeros(equal)]), vstack(rows), targets)
         chances = np.split(solution[:-equal], np.cumsum([len(own) for own in candidates])[:-1])
-        lotteries = {
-            names[group]: Lottery(thresholds=own[chance > 1e-9].tolist(), chances=chance[chance > 1e-9].tolist())
-            for group, own, chance in zip(fitted, candidates, chances, strict=True)
-        }
+        lotteries = {}
+        for group, own, chance, own_rates in zip(fitted, candidates, chances, rates, strict=True):
+            misses = np.abs(own_rates[:equal] - solution[-equal:, None]).max(axis=0)
+            if not policy.chance_at_scoring and misses.min() <= _CLOSE_ENOUGH:
+                chance = np.eye(len(own))[misses.argmin()]
+            lotteries[names[group]] = Lottery(
+                thresholds=own[chance > 1e-9].tolist(), chances=chance[chance > 1e-9].tolist()
+            )
         common, common_rates, _ = _roc(cases, policy)
         closest = common[np.abs(common_rates[0] - solution[-equal]).argmin()]
         return cls(goal=goal, groups=lotteries, others=Lottery(thresholds=[closest], chances=[1]))
 
-    def adjusted(self, score: Array, groups: Groups, lot: Array) -> Array:
+    def require_allowed_by(self, policy: Policy) -> None:
+        drawn = [name for name, own in self.groups.items() if len(own.thresholds) > 1]
+        if drawn and not policy.chance_at_scoring:
+            other_goal = "Try --goal equal-opportunity, or make" if self.goal == "equalised-odds" else "Make"
+            raise BadInput(
+                f"Equal rates need a random draw between thresholds for {quoted(drawn)}, but this release's policy "
+                f"says that equal data must give an equal score (chance_at_scoring = false). {other_goal} a new "
+                "release with another technique."
+            )
+
+    def adjusted(self, score: Array, groups: Groups, draw: Array) -> Array:
         """Scores stretched so that each person's own threshold lands on 0.5. Under one threshold, order is kept."""
         lotteries, threshold = [*self.groups.values(), self.others], np.empty(len(score))
         for group, place in enumerate(spelling.places(groups.names, list(self.groups))):
             rows, lottery = groups.codes == group, lotteries[place]
-            threshold[rows] = np.array(lottery.thresholds)[np.searchsorted(np.cumsum(lottery.chances)[:-1], lot[rows])]
+            threshold[rows] = np.array(lottery.thresholds)[np.searchsorted(np.cumsum(lottery.chances)[:-1], draw[rows])]
         below = np.minimum(THRESHOLD * score / threshold.clip(1e-12), THRESHOLD - 1e-6)
         above = THRESHOLD + (1 - THRESHOLD) * (score - threshold) / (1 - threshold).clip(1e-12)
         return np.where(score < threshold, below, above)

@@ -3,9 +3,12 @@
 from datetime import date
 from typing import Self
 
+from pydantic import Field
+
 from evenhand_curator.auditing.change import GroupChange
 from evenhand_curator.auditing.curves import Curve
 from evenhand_curator.auditing.figures import Judgement, Ratio
+from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.certificate.choice import Reason
 from evenhand_curator.certificate.concealment import ConcealmentFigures
 from evenhand_curator.settings import About, Policy, Settings
@@ -85,6 +88,9 @@ class MeanGroupChange(GroupChange):
 
 class MeanChange(Record):
     groups: dict[str, MeanGroupChange]
+    beyond_chance: Shift
+    before: Judgement = Field(exclude=True)
+    """The baseline with as many flagged, which the findings compare with."""
     findings: list[str] = []
 
 
@@ -93,7 +99,6 @@ class ModelResult(Judgement):
     cost: float
     """Missed people and false alarms per 1,000, in false alarms: at the capacity, or else at the best threshold."""
     balanced_accuracy: float
-    flagged_share: float
     scores: dict[str, Curve]
     spread_over_folds: SpreadOverFolds
     change: MeanChange | None = None

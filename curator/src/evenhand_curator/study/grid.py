@@ -14,9 +14,10 @@ import numpy as np
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.auc import auc_of
 from evenhand_curator.auditing.change import change
-from evenhand_curator.auditing.curves import score_curves
+from evenhand_curator.auditing.curves import score_curves, with_blurred_scores
 from evenhand_curator.auditing.figures import Judgement, judgement
 from evenhand_curator.auditing.rule import Rule
+from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.suppression import mask_for
 from evenhand_curator.auditing.tally import CELLS, Cases
 from evenhand_curator.auditing.verdict import Bar
@@ -54,7 +55,9 @@ class Grid:
             cases = {model: self._cases(technique, model) for model in self.plan.models}
             cells = {model: self._cell(own, self._fit_variance(technique, model)) for model, own in cases.items()}
             for model, cell in cells.items() if BASELINE in results else ():
-                moved = _change(results[BASELINE].models[model], cell, self.plan.repeats)
+                new = self._assessment(cases[model], self._fit_variance(technique, model))
+                old = self._assessment(self._cases(BASELINE, model), self._fit_variance(BASELINE, model))
+                moved = _change(results[BASELINE].models[model], cell, old.at_share_of(new), new, self.plan.repeats)
                 cells[model] = cell.model_copy(update={"change": moved})
             fits = [self.fitted[task] for task in self._tasks(technique, None)]
             results[technique] = TechniqueResult(
@@ -96,13 +99,9 @@ class Grid:
         shown = self.reportable
         rows, score = np.tile(np.arange(len(shown.rows)), len(scores)), scores[:, shown.rows].ravel()
         groups, outcome = shown.groups[rows], shown.outcome[rows]
-        rule = Rule.of(self.material.setup.policy)
-        decision = (
-            score.astype(np.int8)
-            if technique == IN_PROCESSING
-            else rule.decide_evenly(score, None, 2 * groups.codes + outcome).flagged
-        )
-        return Cases(groups, outcome, decision, score, rows)
+        if technique == IN_PROCESSING:
+            return Cases(groups, outcome, score.astype(np.int8), score, rows)
+        return Cases.scored(groups, outcome, score, Rule.of(self.material.setup.policy), rows)
 
     def _fit_variance(self, technique: str, model: str, level: float | None = None) -> Array:
         """By group: how much its gap to the reference owes to the luck of the training sample, by the jackknife.
@@ -118,22 +117,19 @@ class Grid:
         attacks = [self.fitted[task].attacks for task in self._tasks(technique, level) if task.repeat == 0]
         return Concealment.pooled(attacks, self.material.setup).figures(self.material.people.group_names)
 
+    def _assessment(self, cases: Cases, fit_variance: Array) -> Assessment:
+        bar = Bar(self.material.setup.policy, family=len(self.plan.techniques) * len(self.plan.models))
+        return Assessment(cases, self.reportable.reference, bar, fit_variance=fit_variance)
+
     def _cell(self, cases: Cases, fit_variance: Array) -> ModelResult:
-        shown, policy = self.reportable, self.material.setup.policy
-        assessment = Assessment(
-            cases,
-            shown.reference,
-            Bar(policy, family=len(self.plan.techniques) * len(self.plan.models)),
-            fit_variance=fit_variance,
-        )
-        mask = mask_for([assessment.tally], policy.min_cell)
+        assessment, policy = self._assessment(cases, fit_variance), self.material.setup.policy
+        mask = with_blurred_scores(assessment, mask_for([assessment.tally], policy.min_cell))
         result = judgement(assessment, mask)
         return ModelResult(
             **dict(result),
             unequal=assessment.verdict_on(assessment.judged_rates) == "fail",
             cost=round(_cost(cases, policy), 1),
             balanced_accuracy=round(fmean((cases.decision[cases.outcome == y] == y).mean() for y in (0, 1)), 3),
-            flagged_share=round(float(cases.decision.mean()), 2),
             scores=score_curves(assessment, mask),
             spread_over_folds=self._spread(cases, result),
         )
@@ -175,14 +171,17 @@ def _mean_and_deviation(values: list[float]) -> Spread | None:
     return Spread(mean=known.mean().round(3), sd=known.std(ddof=1).round(3)) if len(known) > 1 else None
 
 
-def _change(before: ModelResult, after: ModelResult, repeats: int) -> MeanChange:
+def _change(
+    before: ModelResult, after: ModelResult, at_same_share: Assessment, judged: Assessment, repeats: int
+) -> MeanChange:
     groups = {}
     for name, moved in change(before, after).groups.items():
         means = {cell: None if (count := getattr(moved, cell)) is None else round(count / repeats) for cell in CELLS}
         old, new = (one.scores[name].mean_score if name in one.scores else None for one in (before, after))
         in_score = {side: round(new[side] - old[side], 3) for side in new} if old and new else None
         groups[name] = MeanGroupChange(**dict(moved) | means, mean_score=in_score)
-    return MeanChange(groups=groups)
+    alike = judgement(at_same_share, mask_for([at_same_share.tally], judged.bar.policy.min_cell))
+    return MeanChange(groups=groups, beyond_chance=Shift.between(at_same_share, judged), before=alike)
 
 
 def _disagreement(decisions: Mapping[str, Array]) -> Disagreement:

@@ -38,7 +38,7 @@ class Setup:
 
     def strata(self, outcome: Array) -> Array:
         """The parts within which the groups must look alike: each outcome, or under parity the whole."""
-        return outcome.astype(np.intp) * (self.policy.criterion == "error-rates")
+        return outcome.astype(np.intp) * (self.policy.criterion != "parity")
 
     @property
     def stratum_outcomes(self) -> Array:

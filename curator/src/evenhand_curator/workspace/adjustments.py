@@ -69,7 +69,7 @@ def _fit(
     event = events.Adjusted(
         release=stored.release,
         verdict=audit.verdict,
-        predictions=after.digest,
+        predictions=audit.digest,
         adjusted=after.digest,
         submission=audit.assessment.bar.submission,
     )

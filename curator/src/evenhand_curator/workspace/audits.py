@@ -66,7 +66,7 @@ def verify(
         event = events.Audited(
             release=stored.release,
             verdict=audit.verdict,
-            predictions=submission.digest,
+            predictions=audit.digest,
             submission=audit.assessment.bar.submission,
         )
         with signing(stored, audit, event, out, language) as audited:

@@ -1,61 +1,59 @@
-"""What changed between before and after."""
+"""What changed between before and after. A change is claimed only beyond chance."""
+
+from collections.abc import Iterator
 
 from evenhand_curator.auditing.change import Change
 from evenhand_curator.auditing.figures import Judgement
-from evenhand_curator.auditing.verdict import JUDGED_RATES
+from evenhand_curator.auditing.shift import Shift
+from evenhand_curator.auditing.verdict import TOLD_RATES
 from evenhand_curator.language import Language, translatable
+from evenhand_curator.report.words import GAP_NAMES
 
-_NOTICEABLE = 0.01
-_GAPS = {
-    "fnr": translatable("missed people"),
-    "fpr": translatable("false alarms"),
-    "selection": translatable("the share flagged"),
+_GAP_CHANGES = {
+    "grew": translatable("The gap in {what} got worse: it grew from {old:.1f} to {new:.1f} percentage points."),
+    "shrank": translatable("The gap in {what} shrank from {old:.1f} to {new:.1f} percentage points."),
+    None: translatable(
+        "The gap in {what} was {old:.1f} percentage points before and {new:.1f} after, which chance can explain."
+    ),
 }
 
 
-def change_findings(before: Judgement, after: Judgement, _: Language) -> list[str]:
-    rates = [rate for rate in JUDGED_RATES[after.criterion] if rate in _GAPS]
-    return [sentence for rate in rates for sentence in _gap_sentences(before, after, rate, _)]
-
-
 def worded_change(moved: Change, before: Judgement, after: Judgement, _: Language) -> Change:
-    return moved.model_copy(update={"findings": change_findings(before, after, _)})
+    findings = [*change_findings(before, after, _, moved.beyond_chance), *cost_in_places(moved, _)]
+    return moved.model_copy(update={"findings": findings})
 
 
-def _gap_sentences(before: Judgement, after: Judgement, rate: str, _: Language) -> list[str]:
-    def values(figures: Judgement) -> dict[str, float]:
-        found = {name: group.rates[rate].value for name, group in figures.groups.items() if group.covered}
-        return {name: value for name, value in found.items() if value is not None}
+def change_findings(before: Judgement, after: Judgement, _: Language, shift: Shift) -> list[str]:
+    rates = TOLD_RATES[after.criterion]
+    return [sentence for rate in rates for sentence in _gap_sentences(before, after, rate, shift, _)]
 
-    old, new = values(before), values(after)
+
+def cost_in_places(moved: Change, _: Language) -> Iterator[str]:
+    if not moved.places or moved.fewer_reached is None:
+        return
+    counts = {"places": moved.places, "count": abs(moved.fewer_reached)}
+    if not moved.fewer_reached:
+        yield _("Of these {places:,} places, as many as before reach people who {happened}.", **counts)
+        return
+    if moved.fewer_reached > 0:
+        sentence = _("Of these {places:,} places, {count:,} fewer reach people who {happened}.", **counts)
+    else:
+        sentence = _("Of these {places:,} places, {count:,} more reach people who {happened}.", **counts)
+    yield sentence if moved.beyond_chance.reached else f"{sentence} {_('Chance can explain that difference.')}"
+
+
+def _gap_sentences(before: Judgement, after: Judgement, rate: str, shift: Shift, _: Language) -> Iterator[str]:
+    def values(figures: Judgement) -> dict[str, float | None]:
+        return {name: group.rates[rate].value for name, group in figures.groups.items() if group.covered}
+
+    old, new = ({name: own for name, own in values(one).items() if own is not None} for one in (before, after))
     if len(new) < 2 or old.keys() != new.keys():
-        return []
+        return
     gaps = {name: 100 * (max(found.values()) - min(found.values())) for name, found in (("old", old), ("new", new))}
-    what = _(_GAPS[rate])
-    moved = (gaps["new"] - gaps["old"]) / 100
-    if moved > _NOTICEABLE:
-        return [
-            _(
-                "The gap in {what} got worse: it grew from {old:.1f} to {new:.1f} percentage points.",
-                what=what,
-                **gaps,
-            )
-        ]
-    if moved > -_NOTICEABLE:
-        return [
-            _(
-                "The gap in {what} hardly changed: from {old:.1f} to {new:.1f} percentage points.",
-                what=what,
-                **gaps,
-            )
-        ]
-    sentences = [_("The gap in {what} shrank from {old:.1f} to {new:.1f} percentage points.", what=what, **gaps)]
-    if rate != "selection" and all(new[name] > old[name] - _NOTICEABLE / 2 for name in new):
-        worse = [name for name in new if new[name] > old[name] + _NOTICEABLE / 2]
-        sentences.append(
-            _(
-                "It shrank only because things got worse for {groups}; no group gained.",
-                groups=worse,
-            )
-        )
-    return sentences
+    moved = shift.gaps.get(rate)
+    if moved and (moved == "grew") != (gaps["new"] > gaps["old"]):
+        return  # it is a hidden group's gap that moved
+    yield _(_GAP_CHANGES[moved], what=_(GAP_NAMES[rate]), **gaps)
+    nobody_gained = new.keys() == values(after).keys() and all(new[name] >= old[name] for name in new)
+    if moved == "shrank" and rate != "selection" and nobody_gained and (worse := shift.rose.get(rate)):
+        yield _("It shrank only because things got worse for {groups}; no group gained.", groups=worse)

@@ -16,10 +16,10 @@ Described = TypeVar("Described", bound=Description)
 
 
 def worded_study(study: StudyFigures, _: Language) -> StudyFigures:
-    first, advice = next(iter(study.results.values())), study.recommendation
+    advice = study.recommendation
     results = {
         technique: result.model_copy(
-            update={"models": {name: _worded_model(one, first.models[name], _) for name, one in result.models.items()}}
+            update={"models": {name: _worded_model(one, _) for name, one in result.models.items()}}
         )
         for technique, result in study.results.items()
     }
@@ -44,8 +44,9 @@ def _reason(advice: Recommendation, _: Language) -> str:
     return _(GROUNDS[advice.ground])
 
 
-def _worded_model(result: ModelResult, before: ModelResult, _: Language) -> ModelResult:
-    moved = result.change and result.change.model_copy(update={"findings": change_findings(before, result, _)})
+def _worded_model(result: ModelResult, _: Language) -> ModelResult:
+    if moved := result.change:
+        moved = moved.model_copy(update={"findings": change_findings(moved.before, result, _, moved.beyond_chance)})
     return worded(result, _).model_copy(update={"change": moved})
 
 

@@ -4,158 +4,211 @@ import math
 from collections.abc import Iterator
 from typing import TypeVar
 
-from evenhand_curator.auditing.figures import Judgement
-from evenhand_curator.auditing.verdict import JUDGED_RATES
+from evenhand_curator.auditing.comparisons import SMALL_GROUPS, Pair
+from evenhand_curator.auditing.figures import Judgement, Top
 from evenhand_curator.language import Language, translatable
+from evenhand_curator.report.words import GAP_NAMES
 
 _MOST_GAPS = 3
 _GAPS = {
-    "fnr": translatable(
-        "Of the people who had the outcome, the model missed {rate:.1%} in the group {group} and "
-        "{base:.1%} in the group {reference}."
-    ),
+    "fnr": translatable("Of those who {happened}, the model missed {rate} in {group} and {base} in {other}."),
+    "tpr": translatable("Of those who {happened}, the model found {rate} in {group} and {base} in {other}."),
     "fpr": translatable(
-        "Of the people who did not have the outcome, the model wrongly flagged {rate:.1%} in the group {group} "
-        "and {base:.1%} in the group {reference}."
-    ),
-    "tpr": translatable(
-        "Of the people who had the outcome, the model found {rate:.1%} in the group {group} and "
-        "{base:.1%} in the group {reference}."
+        "Leaving aside those who {happened}, the model wrongly flagged {rate} in {group} and {base} in {other}."
     ),
     "tnr": translatable(
-        "Of the people who did not have the outcome, the model rightly cleared {rate:.1%} in the group {group} "
-        "and {base:.1%} in the group {reference}."
+        "Leaving aside those who {happened}, the model rightly cleared {rate} in {group} and {base} in {other}."
     ),
-    "selection": translatable(
-        "The model flagged {rate:.1%} of the group {group} and {base:.1%} of the group {reference}."
-    ),
+    "selection": translatable("The model flagged {rate} of {group} and {base} of {other}."),
 }
-_WITH_EVERYONE = {
-    "pass": translatable("With everyone counted as recorded, the predictions would pass."),
-    "fail": translatable("With everyone counted as recorded, the predictions would fail."),
-    "inconclusive": translatable("With everyone counted as recorded, the verdict would be inconclusive."),
+_ALIKE = {
+    "error-rates": translatable("The predictions treat the groups alike, within the limits that the policy sets."),
+    "equal-opportunity": translatable("The groups are missed equally often, within the limits that the policy sets."),
+    "parity": translatable("The groups are flagged equally often, within the limits that the policy sets."),
 }
-_COMPLEMENTS = {"tpr": "fnr", "tnr": "fpr"}
-
 
 Judged = TypeVar("Judged", bound=Judgement)
 
 
 def worded(figures: Judged, _: Language) -> Judged:
-    return figures.model_copy(update={"findings": findings(figures, _)})
+    return figures.model_copy(update={"findings": findings(figures, _), "language": _.code})
 
 
 def findings(figures: Judgement, _: Language) -> list[str]:
     """The first is the headline."""
-    if figures.contradicted:
-        return [*_contradiction(figures, _), *_caveats(figures, _)]
-    return [_headline(figures, _), *_obstacles(figures, _), *_gaps(figures, _), *_caveats(figures, _)]
+    return [headline(figures, _), *evidence(figures, _), *terms(figures, _), *not_covered(figures, _)]
 
 
-def _contradiction(figures: Judgement, _: Language) -> Iterator[str]:
-    yield _("No verdict can be given: it depends on whether the people who were treated are counted.")
+def headline(figures: Judgement, _: Language) -> str:
+    if figures.usefulness == "fail":
+        return _uselessness(figures, _)
+    if figures.verdict == "fail":
+        if figures.worst_pair and figures.worst_pair.verdict == "fail":
+            return _("The predictions treat the groups unequally, by more than chance explains and the policy allows.")
+        return _("At the top of the list, the predictions treat the groups unequally, by more than the policy allows.")
+    if figures.verdict == "pass":
+        return _(_ALIKE["equal-opportunity" if figures.rates_not_covered else figures.criterion])
+    if sum(group.covered for group in figures.groups.values()) < 2:
+        return _(
+            "Nothing can be compared yet: that takes two groups of {least} people or more.", least=figures.min_group
+        )
     if figures.constant_decisions:
-        yield _("Everyone who was flagged was treated, so nothing shows whether the flags were right.")
-    assert figures.verdict_with_everyone
-    yield _(_WITH_EVERYONE[figures.verdict_with_everyone])
+        return _("Nothing can be compared yet: everyone whose outcome is known got the same decision.")
+    if figures.has_a_gap:
+        return _("There is a gap between the groups, and it may be over the limit that the policy sets.")
+    if not figures.one_threshold:
+        return _("The decisions cannot pass, because they do not follow the scores.")
+    if figures.equality == "pass":
+        return _("The gaps between the groups are within the limits, but the predictions may be too weak to use.")
+    return _("There are too few people to tell whether the groups are treated alike.")
 
 
-def _ratios(figures: Judgement, verdict: str) -> list[tuple[str, str]]:
-    """The judged (group, rate) pairs with this verdict, each test once."""
-    found = [
-        (name, rate)
-        for name, group in figures.groups.items()
-        for rate in JUDGED_RATES[figures.criterion]
-        if group.ratios[rate].verdict == verdict
-    ]
-    return [(name, rate) for name, rate in found if (name, _COMPLEMENTS.get(rate)) not in found]
-
-
-def _headline(figures: Judgement, _: Language) -> str:
+def _uselessness(figures: Judgement, _: Language) -> str:
     if figures.constant_decisions:
         return _("The predictions are useless: everyone gets the same decision.")
     if figures.auc_interval and figures.auc_interval.high < 0.5:
         return _("The predictions are useless: they are worse than chance. The score or the outcome may be reversed.")
-    if figures.usefulness == "fail":
-        return _("The predictions are useless: they are hardly better than chance.")
-    if figures.verdict == "fail":
-        return _("The predictions treat the groups unequally, by more than chance explains and the policy allows.")
-    if figures.verdict == "pass":
-        return _("The predictions treat the groups alike, within the limits that the policy sets.")
-    if not figures.one_threshold:
-        return _("No bias found in the decisions, but they cannot pass, because they do not follow the scores.")
-    return _("No bias found, but too few people to rule it out.")
+    if figures.least_auc > 0.5:
+        return _(
+            "The predictions are too weak: the policy asks for an AUC of {least:.2f} or more.", least=figures.least_auc
+        )
+    return _("The predictions are useless: they are hardly better than chance.")
 
 
-def _gaps(figures: Judgement, _: Language) -> Iterator[str]:
-    ratios = _ratios(figures, "fail") or _ratios(figures, figures.verdict)
-    reference = figures.reference
-    ratios.sort(key=lambda pair: _widest_first(figures.groups[pair[0]].ratios[pair[1]].value))
-    for name, rate in ratios[:_MOST_GAPS]:
-        group, ratio = figures.groups[name], figures.groups[name].ratios[rate]
-        own, base = (figures.groups[one].rates[rate].value for one in (name, reference))
-        if own is not None and base is not None:
-            sentence = _(_GAPS[rate], rate=own, base=base, group=name, reference=reference)
-            if None not in (ratio.value, ratio.low, ratio.high):
-                sentence += " " + _("The ratio is {value:.2f}, and plausibly {low:.2f} to {high:.2f}.", **dict(ratio))
-            yield sentence
-        elif group.hidden or figures.groups[reference].hidden:
-            yield _(
-                "The {rate} ratio of the group {group} rests on too few people to be shown.",
-                rate=rate.upper(),
-                group=name,
-            )
-        else:
-            yield _(
-                "The group {group} cannot be compared with {reference}: one of them lacks one of the outcomes.",
-                group=name,
-                reference=reference,
-            )
-    if len(ratios) > _MOST_GAPS:
-        yield _("The table of ratios lists the rest.")
-
-
-def _widest_first(ratio: float | None) -> float:
-    return math.inf if ratio is None else min(ratio, 1 / ratio) if ratio else 0
-
-
-def _obstacles(figures: Judgement, _: Language) -> Iterator[str]:
+def evidence(figures: Judgement, _: Language) -> Iterator[str]:
+    """What stands behind the headline, and what would settle it."""
     if not figures.one_threshold:
         yield _(
             "Some people are flagged although others with the same or a higher score are not. Caseworkers see "
             "the scores, so the decisions must follow one threshold."
         )
-    if figures.verdict != "inconclusive":
+    if figures.constant_decisions or (figures.usefulness == "fail" and figures.equality != "fail"):
         return
-    ratios = (figures.groups[name].ratios[rate] for name, rate in _ratios(figures, "inconclusive"))
-    if any((ratio.low or 0) > 1 or (ratio.high or 1) < 1 for ratio in ratios):
-        yield _("There are signs of a gap, but it is not yet certain that it is both real and larger than allowed.")
-    if figures.usefulness == "inconclusive":
+    pairs = [pair.against(figures.reference) for pair in figures.pairs if pair.verdict == figures.equality]
+    yield from (_pair_sentence(pair, _) for pair in pairs[:_MOST_GAPS])
+    if len(pairs) > _MOST_GAPS:
+        yield _("The tables of ratios list more.")
+    yield from at_the_top(figures, _)
+    if figures.verdict == "inconclusive":
+        yield from _what_is_open(figures, pairs, _)
+
+
+def at_the_top(figures: Judgement, _: Language) -> Iterator[str]:
+    def ratio(top: Top) -> float:
+        value = top.worst_pair.value if top.worst_pair else None
+        return 1 if value is None else value and min(value, 1 / value)
+
+    failing = [top for top in figures.tops if top.fails]
+    if failing and (top := min(failing, key=ratio)).worst_pair:
+        opening = _("The gap is clear if only the top {share:.0%} are flagged.", share=top.share)
+        yield f"{opening} {_rates_sentence(top.worst_pair, _, decimals=0)}"
+
+
+def _what_is_open(figures: Judgement, pairs: list[Pair], _: Language) -> Iterator[str]:
+    suggestive = any((pair.low or 0) > 1 or (pair.high or 1) < 1 for pair in pairs)
+    if suggestive and figures.equality != "pass" and not figures.has_a_gap:
+        yield _("There are signs of a gap, but with this many comparisons it could still be chance.")
+    if figures.usefulness == "inconclusive" and figures.least_auc > 0.5:
+        yield _("It is not yet clear that the AUC is {least:.2f} or more, as the policy asks.", least=figures.least_auc)
+    elif figures.usefulness == "inconclusive":
         yield _("It is not yet clear that the predictions are better than chance.")
-    if figures.more_people:
+    if figures.more_people and figures.has_a_gap:
+        yield _(
+            "If the rates stay as they are, about {count:,} more people would settle it, 4 times in 5.",
+            count=figures.more_people,
+        )
+    elif figures.more_people:
         yield _(
             "If the groups are in truth treated alike, about {count:,} more people would settle it, 4 times in 5.",
             count=figures.more_people,
         )
 
 
-def _caveats(figures: Judgement, _: Language) -> Iterator[str]:
-    if uncovered := [name for name, group in figures.groups.items() if not group.covered]:
+def _pair_sentence(pair: Pair, _: Language) -> str:
+    sentences = [_rates_sentence(pair, _)]
+    if None not in (pair.value, pair.low, pair.high):
+        sentences.append(_("The ratio is {value:.2f}, and plausibly {low:.2f} to {high:.2f}.", **dict(pair)))
+    if pair.verdict == "inconclusive" and pair.gap.low is not None and pair.gap.high is not None:
+        ends = {"low": 100 * pair.gap.low, "high": 100 * pair.gap.high}
+        what = _(GAP_NAMES[pair.rate])
+        sentences.append(_("The gap in {what} is between {low:+.1f} and {high:+.1f} points.", what=what, **ends))
+    return " ".join(sentences)
+
+
+def _rates_sentence(pair: Pair, _: Language, decimals: int = 1) -> str:
+    group, other = (
+        _("the small groups together") if name == SMALL_GROUPS else _("the group {name}", name=name)
+        for name in pair.groups
+    )
+    own, base = pair.rates
+    if own is not None and base is not None:
+        spec = percent_format(own, base, decimals=decimals)
+        rate, base_rate = (_.format_field(value, spec) for value in (own, base))
+        return _(_GAPS[pair.rate], rate=rate, base=base_rate, group=group, other=other)
+    names = {"what": _(GAP_NAMES[pair.rate]), "group": group, "other": other}
+    if pair.hidden:
+        return _("The gap in {what} between {group} and {other} rests on too few people to be shown.", **names)
+    return _("The gap in {what} between {group} and {other} is unknown: one lacks one of the outcomes.", **names)
+
+
+def percent_format(*shares: float | None, decimals: int = 1) -> str:
+    """With decimals enough for small shares to give their ratio."""
+    least = min(filter(None, shares), default=1)
+    return f".{max(decimals, decimals - 1 - math.floor(math.log10(least) + 1))}%"
+
+
+def terms(figures: Judgement, _: Language) -> Iterator[str]:
+    """How this audit was counted, where that is not as usual."""
+    if figures.tied is None:
+        yield _("A few people had the same score at the cut. They are counted as a fair draw would choose among them.")
+    elif figures.tied:
         yield _(
-            "Not covered by the verdict, with fewer than {least} people each: {groups}.",
-            least=figures.min_group,
-            groups=uncovered,
+            "{count:,} people had the same score at the cut. They are counted as a fair draw would choose among them.",
+            count=figures.tied,
         )
-    if figures.look:
+    if figures.tolerance:
         yield _(
-            "This is look number {count} at a growing pool. The intervals are widened so that all looks "
-            "together keep the stated confidence.",
-            count=figures.look,
+            "Under this policy a gap that is surely under {points:g} percentage points passes, whatever the ratio.",
+            points=100 * figures.tolerance,
         )
-    elif (figures.submission or 1) > 1:
+    if not figures.look and (figures.submission or 1) > 1:
         yield _(
             "This is submission number {count} on these people. Each try must clear a higher bar: here, "
             "intervals of {confidence:.1%}.",
             count=figures.submission,
             confidence=figures.ratio_confidence,
         )
+
+
+def not_covered(figures: Judgement, _: Language) -> Iterator[str]:
+    if figures.rates_not_covered:
+        yield _(
+            "False alarms are not covered by the verdict, unless they clearly fail: nobody knows what would have "
+            "happened to a treated person."
+        )
+    if uncovered := [name for name, group in figures.groups.items() if not group.covered]:
+        sentence = _(
+            "Not covered by the verdict, with fewer than {least} people each: {groups}.",
+            least=figures.min_group,
+            groups=uncovered,
+        )
+        together = _("They are tested together, which can fail the audit but cannot clear them.")
+        yield f"{sentence} {together}" if figures.small_groups_judged else sentence
+
+
+def rule_sentence(figures: Judgement, _: Language) -> str:
+    rule, sentences = figures.rule, []
+    if rule and rule.capacity:
+        sentences.append(_("The rule: the top {percent:g}% of the scores are flagged.", percent=100 * rule.capacity))
+    elif rule and rule.places:
+        sentences.append(_("The rule: the {count:,} highest scores are flagged.", count=rule.places))
+    elif rule and rule.threshold is not None:
+        sentences.append(_("The rule: a score of {threshold:g} or more is flagged.", threshold=rule.threshold))
+    else:
+        sentences.append(_("The rule: the decisions are judged as they were given."))
+    if figures.flagged_share is not None:
+        sentences.append(_("In all, {share:.1%} were flagged.", share=figures.flagged_share))
+    if figures.tops:
+        shares = [_.format_field(top.share, ".0%") for top in figures.tops]
+        sentences.append(_("No capacity is stated, so the top {shares} were tested too.", shares=shares))
+    return " ".join(sentences)

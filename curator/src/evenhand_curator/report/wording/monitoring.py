@@ -1,0 +1,51 @@
+"""What monitoring adds to an audit's findings."""
+
+from collections.abc import Iterator
+
+from evenhand_curator.language import Language
+from evenhand_curator.service.monitoring import LONGEST_WAIT_MONTHS, MonitoredFigures
+
+_MOST_GROUPS = 4
+
+
+def who_got_the_places(audit: MonitoredFigures, _: Language) -> Iterator[str]:
+    """It needs no outcome, so it is known even where treatment leaves the rest open."""
+    treated = audit.monitoring.treated or {}
+    groups = [(name, group) for name, group in audit.groups.items() if group.covered]
+    for name, group in sorted(groups, key=lambda named: -(named[1].n or 0))[:_MOST_GROUPS]:
+        if not group.n or group.tp is None or group.fp is None:
+            continue
+        flagged = group.tp + group.fp
+        counts = {"group": name, "flagged": flagged, "count": group.n, "share": flagged / group.n}
+        sentence = _("In the group {group}, {flagged:,} of {count:,} were flagged ({share:.1%}).", **counts)
+        own = treated[name].n if name in treated else None
+        yield sentence if own is None else f"{sentence} {_('Treated: {count:,}.', count=own)}"
+
+
+def outlook(audit: MonitoredFigures, _: Language) -> Iterator[str]:
+    monitoring = audit.monitoring
+    if monitoring.outlook == "settles":
+        yield _(
+            "At the present {pace:,} people a month, the wait in months is about {months:,}.",
+            pace=monitoring.people_a_month,
+            months=monitoring.months_to_settle,
+        )
+    elif monitoring.outlook == "never":
+        yield _(
+            "With this share flagged and {pace:,} people a month, it will not settle within {years} years. It would "
+            "help to flag more, to set a tolerance, or to join with other municipalities.",
+            pace=monitoring.people_a_month,
+            years=LONGEST_WAIT_MONTHS // 12,
+        )
+
+
+def left_out(audit: MonitoredFigures, _: Language) -> Iterator[str]:
+    unmatched, trained_on = audit.monitoring.unmatched, audit.monitoring.trained_on
+    if unmatched is None:
+        yield _("A few rows of outcomes match nobody who was scored, and are left out.")
+    elif unmatched:
+        yield _("Rows of outcomes left out because they match nobody who was scored: {count:,}.", count=unmatched)
+    if trained_on is None:
+        yield _("A few rows are left out because the model was trained on them.")
+    elif trained_on:
+        yield _("Rows left out because the model was trained on them: {count:,}.", count=trained_on)
