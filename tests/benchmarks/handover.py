@@ -73,7 +73,7 @@ class SetUp:
 
     def fidelity(self, features, columns):
         """Over the `columns` that could have been released, whether or not they were."""
-        true = self.source.iloc[features.index][columns].replace("?", np.nan)
+        true = self.source.iloc[features.index][columns]
         for name, column in true.items():
             numbers = pd.to_numeric(column, errors="coerce")
             if name in self.table.more.get("categorical", []):
