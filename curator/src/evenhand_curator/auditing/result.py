@@ -13,6 +13,7 @@ from evenhand_curator.auditing.curves import Curve, score_curves, with_blurred_s
 from evenhand_curator.auditing.figures import Judgement, judgement
 from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.suppression import Mask, is_small, mask_for, publishable, share_a_subtotal
+from evenhand_curator.auditing.yardstick import Yardstick
 from evenhand_curator.settings import About, Roles
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Record
@@ -49,6 +50,7 @@ class AuditFigures(Origin, Judgement):
     about: About
     scores: dict[str, Curve] = {}
     compatibility: Compatibility | None = None
+    yardstick: Yardstick | None = None
 
     @model_serializer(mode="wrap")
     def _without_what_does_not_apply(self, serialise: SerializerFunctionWrapHandler) -> Any:
@@ -78,6 +80,7 @@ class AuditResult:
     flips: int | None = None
     """Under `swap`, how many decisions change with the group alone."""
     origin: Origin = field(default_factory=Origin)
+    yardstick: Yardstick | None = None
     supplement: Supplement | None = None
     digest: str = ""
     """What counts as this submission: the predictions, and any capacity."""
@@ -114,6 +117,7 @@ class AuditResult:
             consistency=self.consistency and round(self.consistency, 2),
             flips=self._flips(min_cell),
             about=self.about,
+            yardstick=None if judged.auc is None else self.yardstick,
         )
         return self.supplement.added_to(shown, mask) if self.supplement else shown
 

@@ -27,7 +27,7 @@ class Rehearsal:
     score: Array
     """For every audit row."""
     assessment: Assessment
-    """Of one row for each audit person, under the policy's decision rule."""
+    """Of one row for each audit person, judged as `verify` will judge the vendor."""
 
     @classmethod
     def of(cls, model: str, training: View, audit: View, group_names: list[str], reference: int, setup: Setup) -> Self:
@@ -37,4 +37,6 @@ class Rehearsal:
         score, once = fitted.score(rows.features), rows.stands_for_person
         group, outcome = rows.group[once], rows.outcome[once]
         cases = Cases.scored(Groups(group_names, group), outcome, score[once], Rule.of(setup.policy))
-        return cls(fitted, score, Assessment(cases, reference, Bar(setup.policy)))
+        return cls(
+            fitted, score, Assessment(cases, reference, Bar(setup.policy), tests_the_top=setup.policy.capacity is None)
+        )

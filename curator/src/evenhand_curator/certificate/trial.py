@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean
 from typing import Self
 
 from evenhand_curator.auditing.assessment import Assessment
+from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.catalogue import Traits
 from evenhand_curator.certificate.concealment import Concealment
@@ -83,14 +85,15 @@ class _Run:
         second = Rehearsal.of(DEFAULT_MODEL, *views, names, reference, setup).assessment
         return replace(self, rehearsals=[*self.rehearsals, second])
 
-    @property
+    @cached_property
     def trial(self) -> Trial:
-        estimate, pooled = self.concealment.estimate, Cases.joined([one.cases for one in self.rehearsals])
+        first, estimate = self.rehearsals[0], self.concealment.estimate
+        pooled = Cases.joined([one.cases for one in self.rehearsals])
         return Trial(
             candidate=self.candidate,
             concealment=self.concealment.verdict,
             adversary_auc=estimate and round(estimate.value, 2),
-            fairness=replace(self.rehearsals[0], cases=pooled).verdict,
+            fairness=replace(first, cases=pooled.under(Rule.of(first.bar.policy))).verdict,
             auc=round(fmean(one.auc.value if one.auc else 0.5 for one in self.rehearsals), 3),
             fidelity=self.fidelity,
             uses_group=self.traits.uses_group,

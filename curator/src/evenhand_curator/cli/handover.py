@@ -11,7 +11,15 @@ from evenhand_curator import workspace
 from evenhand_curator.catalogue import AUTO, TECHNIQUES
 from evenhand_curator.cli import options
 from evenhand_curator.cli.options import HERE, OFFICE
-from evenhand_curator.cli.summaries import audit_text, bullets, finish_audit, release_text, with_files, wrote
+from evenhand_curator.cli.summaries import (
+    audit_text,
+    bullets,
+    finish_audit,
+    finish_release,
+    release_text,
+    with_files,
+    wrote,
+)
 from evenhand_curator.passphrases import AttendedFolder
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish
@@ -163,16 +171,7 @@ def prepare(
             group_at_scoring=False if no_group else None, chance_at_scoring=False if no_chance else None,
             own_rows=own_rows or None, capacity=capacity, decimal=decimal, sheet=sheet, encoding=encoding,
         )  # fmt: skip
-    bundle, page, _ = written.files
-    send = f"send the vendor {bundle} and curator.pub (not the report), for `vendor trust` and `vendor train`"
-    failed = written.report.certificate.verdict == "fail"
-    finish(
-        as_json,
-        with_files(written.report, written.files),
-        f"{release_text(written.report)}\n\n{wrote(written.files)}",
-        f"read {page}. "
-        + (f"The certificate fails, so try another technique before you {send}" if failed else f"Then {send}"),
-    )
+    finish_release(as_json, written.report, written.files)
 
 
 @commands.command(epilog="Example: curator verify predictions.csv")

@@ -77,7 +77,7 @@ def release_text(report: "ReleaseFigures") -> str:
 
     certificate = report.certificate
     concealment, fairness = certificate.concealment, certificate.fairness
-    _ = Language(fairness.models[fairness.model].after.language)
+    _ = Language(report.language)
     lines = [
         _("Release {release}, made with {technique}.", release=report.release, technique=report.technique),
         _(
@@ -90,6 +90,21 @@ def release_text(report: "ReleaseFigures") -> str:
         bullets(report.findings),
     ]
     return "\n".join(lines)
+
+
+def finish_release(as_json: bool, report: "ReleaseFigures", files: list[Path]) -> NoReturn:
+    _, (bundle, page) = Language(report.language), map(str, files[:2])
+    send = _(
+        "send the vendor {bundle} and curator.pub (not the report), for `vendor trust` and `vendor train`",
+        bundle=bundle,
+    )
+    if report.certificate.verdict == "fail":
+        next_step = _(
+            "read {page}. The certificate fails, so try another technique before you {send}", page=page, send=send
+        )
+    else:
+        next_step = _("read {page}. Then {send}", page=page, send=send)
+    finish(as_json, with_files(report, files), f"{release_text(report)}\n\n{wrote(files, _)}", next_step, 0, _("Next"))
 
 
 def finish_audit(as_json: bool, figures: "Judgement", files: list[Path], next_steps: dict[str, str]) -> NoReturn:

@@ -44,7 +44,7 @@ class Delivery:
     rows: pd.DataFrame
     """One for each row sent, in the same order: `row_id`, `split`, `source_row`, `twin`."""
     people: pd.DataFrame
-    """By `source_row`: the token, `group`, any `person`, and in a release `outcome` and the score `before`."""
+    """By `source_row`: token, `group`, any `person`; in a release `outcome` and the scores `before` and `rehearsed`."""
     register: pd.DataFrame
     """By `source_row`: the features and attributes as they were."""
 

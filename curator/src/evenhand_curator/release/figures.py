@@ -52,8 +52,6 @@ class Datasheet(Record):
 
 class ReleaseFigures(Record):
     findings: list[str] = []
-    language: LanguageCode = "en"
-    """Of its sentences."""
     release: str
     date: str
     expires: str | None
@@ -67,3 +65,7 @@ class ReleaseFigures(Record):
     about: About
     earlier_releases: list[str]
     superseded: list[str]
+
+    @property
+    def language(self) -> LanguageCode:
+        return self.certificate.fairness.models[self.certificate.fairness.model].after.language

@@ -13,6 +13,7 @@ from evenhand_curator.auditing.result import AuditResult, Origin
 from evenhand_curator.auditing.rule import Rule, require_reach
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.yardstick import Yardstick
 from evenhand_curator.dataset.groups import Groups, with_default_bands
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.table import Table
@@ -47,6 +48,7 @@ def audit_of(release: Release, submission: Submission, also_by: Sequence[str] = 
             consistency=neighbourhoods.consistency(cases.decision) if neighbourhoods else None,
             flips=_flips(submission, people.index, cases),
             origin=Origin(release=release.id, technique=release.technique),
+            yardstick=Yardstick.of(cases, people["rehearsed"].to_numpy(), policy) if "rehearsed" in people else None,
             digest=digest,
         )
 

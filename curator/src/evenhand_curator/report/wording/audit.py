@@ -8,6 +8,7 @@ from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.language import Language
 from evenhand_curator.report.wording import monitoring, verdict
 from evenhand_curator.report.wording.change import cost_in_places, worded_change
+from evenhand_curator.report.wording.yardstick import against_the_rehearsal
 from evenhand_curator.report.words import speaking_of
 from evenhand_curator.service.adjustment import AdjustedFigures
 from evenhand_curator.service.monitoring import MonitoredFigures
@@ -46,6 +47,7 @@ def _findings(audit: AuditFigures, _: Language) -> Iterator[str]:
             "recording outcomes, and audit again."
         )
     yield from _cost_of_thresholds(audit, _) if isinstance(audit, AdjustedFigures) else ()
+    yield from against_the_rehearsal(audit.yardstick, _)
     yield from verdict.terms(audit, _)
     yield from without_outcome(audit.rows_without_outcome, _)
     yield from monitoring.left_out(monitored, _) if monitored else ()

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
+from evenhand_curator.auditing.figures import Judgement
 from evenhand_curator.certificate.figures import CertificateFigures, Rehearsed
 from evenhand_curator.language import Language, translatable
 from evenhand_curator.release.figures import ReleaseFigures
 from evenhand_curator.report.wording.audit import without_outcome
 from evenhand_curator.report.wording.change import worded_change
 from evenhand_curator.report.wording.choice import why_chosen
-from evenhand_curator.report.wording.verdict import worded
+from evenhand_curator.report.wording.verdict import at_the_top, worded
+from evenhand_curator.report.words import speaking_of
 
 _CONCEALMENT = {
     "pass": translatable("The bundle hides the group: no attack did noticeably better than guessing."),
@@ -19,16 +21,16 @@ _FAIRNESS = {
     "pass": translatable("A model trained on the bundle treats the groups alike."),
     "fail": translatable("A model trained on the bundle fails the fairness audit."),
     "inconclusive": translatable(
-        "A model trained on the bundle shows no bias, but there are too few people to rule it out."
+        "A model trained on the bundle shows no clear gap, but there are too few people to rule one out."
     ),
 }
 
 
 def worded_release(report: ReleaseFigures, _: Language) -> ReleaseFigures:
+    _ = speaking_of(report, _.code)
     withheld = {name: _(reason) for name, reason in report.datasheet.withheld.items()}
     report = report.model_copy(
         update={
-            "language": _.code,
             "certificate": _worded_certificate(report.certificate, _),
             "method": report.method.model_copy(update={"summary": _(report.method.summary)}),
             "datasheet": report.datasheet.model_copy(update={"withheld": withheld}),
@@ -48,6 +50,16 @@ def _worded_certificate(certificate: CertificateFigures, _: Language) -> Certifi
         for name, one in certificate.fairness.models.items()
     }
     return certificate.model_copy(update={"fairness": certificate.fairness.model_copy(update={"models": models})})
+
+
+def _fairness_headline(after: Judgement) -> str:
+    if after.verdict == "fail" and after.equality != "fail":
+        return translatable("A model trained on the bundle is of too little use, so it fails the audit.")
+    if after.verdict == "inconclusive" and after.has_a_gap:
+        return translatable("A model trained on the bundle has a gap between the groups, which may be over the limit.")
+    if after.verdict == "inconclusive" and after.equality == "pass":
+        return translatable("A model trained on the bundle treats the groups alike, but is not yet shown to be of use.")
+    return _FAIRNESS[after.verdict]
 
 
 def _price(report: ReleaseFigures, _: Language) -> Iterator[str]:
@@ -75,7 +87,7 @@ def _findings(report: ReleaseFigures, _: Language) -> Iterator[str]:
     certificate = report.certificate
     concealment, fairness = certificate.concealment, certificate.fairness
     model = fairness.models[fairness.model]
-    headlines = [_(_CONCEALMENT[concealment.verdict]), _(_FAIRNESS[fairness.verdict])]
+    headlines = [_(_CONCEALMENT[concealment.verdict]), _(_fairness_headline(model.after))]
     if telling := report.datasheet.tell_the_outcome:
         yield _(
             "These columns give the outcome away: {columns}. If they were recorded after it, the model will not work "
@@ -84,6 +96,7 @@ def _findings(report: ReleaseFigures, _: Language) -> Iterator[str]:
         )
     # The part that decides the verdict comes first.
     yield from headlines if concealment.verdict == certificate.verdict else reversed(headlines)
+    yield from at_the_top(model.after, _)
     if concealment.proxies and concealment.verdict == "fail":
         yield _(
             "The columns that give the group away most are {columns}.",
