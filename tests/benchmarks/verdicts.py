@@ -1,11 +1,17 @@
 """Is the verdict honest? Simulated tables with a known truth, judged by the product's own code."""
 
-import numpy as np
+from dataclasses import dataclass, replace
 
-from evenhand_curator.auditing.assessment import Assessment
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit, ndtr, ndtri
+
+from evenhand_curator.auditing.assessment import ERROR_FOR_TOPS, TOP_SHARES, Assessment
 from evenhand_curator.auditing.intervals import ratio_interval, wilson
+from evenhand_curator.auditing.rule import Rule
+from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.tally import Cases, rate_places
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.verdict import Bar, is_surely_outside, judge_pairs, paired
 from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.settings import Policy
 from tests.benchmarks.harness import heading, line, main
@@ -15,6 +21,9 @@ BASE_RATE, FNR, FPR = 0.25, 0.32, 0.2
 SHARES = {2: [0.6, 0.4], 6: [0.35, 0.25, 0.15, 0.12, 0.08, 0.05]}
 ALIKE = 0.7
 """How often a person's further row copies their first."""
+CAPACITY = 0.1
+CUT = ndtri(1 - FPR)
+"""Scores are normal, around 0 for those without the outcome. Here the score that is shown reaches 0.5."""
 
 
 def simulated(random, rows, groups, fnr_ratio=1.0, repeated=False, first_person=0):
@@ -105,23 +114,160 @@ def more_people():
         line(f"{rows:,}", groups, f"{TABLES:,}", f"{np.median(asked):,.0f}", f"{np.mean(settled):.1%}")
 
 
+@dataclass(frozen=True)
+class Model:
+    """Normal scores for two groups, with the usual rates at `CUT`. Only the second group's true cases can differ."""
+
+    shift: float = 0
+    spread: float = 1
+
+    @property
+    def means(self):
+        return np.array([[0, CUT - ndtri(FNR)], [0, CUT - ndtri(FNR) + self.shift]])
+
+    @property
+    def spreads(self):
+        return np.array([[1, 1], [1, self.spread]])
+
+    def flagged(self, cut):
+        """By group and outcome."""
+        return ndtr((self.means - cut) / self.spreads)
+
+    def cut(self, capacity):
+        return brentq(lambda cut: (kinds() * self.flagged(cut)).sum() - capacity, -9, 9) if capacity else CUT
+
+    def ratio(self, capacity):
+        """Of those found under a capacity, and else of those missed."""
+        found = self.flagged(self.cut(capacity))[:, 1]
+        return found[1] / found[0] if capacity else (1 - found[1]) / (1 - found[0])
+
+    @classmethod
+    def biased(cls, by, capacity=None, spread=1):
+        wanted = 1 / by if capacity else by
+        return cls(brentq(lambda shift: cls(shift, spread).ratio(capacity) - wanted, -3, 3), spread)
+
+    def cases(self, random, rows, capacity=None):
+        group, outcome = np.divmod(np.repeat(np.arange(4), random.multinomial(rows, kinds().ravel())), 2)
+        score = expit(random.normal(self.means[group, outcome], self.spreads[group, outcome]) - CUT)
+        return Cases.scored(Groups(["0", "1"], group), outcome, score, Rule.of(Policy(capacity=capacity)))
+
+
+def kinds():
+    return np.outer(SHARES[2], [1 - BASE_RATE, BASE_RATE])
+
+
+def share_of(verdict, assessments):
+    return f"{np.mean([one.verdict == verdict for one in assessments]):.1%}"
+
+
+def rules():
+    columns = "No bias: fail", "No bias: pass", "At the edge: pass", "Ratio 1.5: fail", "Edge ratio covered"
+    heading(f"Scores, {TABLES:,} tables for each figure", "Rule", "Rows", *columns)
+    random = np.random.default_rng(3)
+
+    def audits(model, rows, capacity):
+        for _ in range(TABLES):
+            yield Assessment(model.cases(random, rows, capacity), 0, Bar(Policy()), tests_the_top=not capacity)
+
+    def is_covered(one, rate, truth):
+        counts = paired(*(own[:, rate_places([rate])] for own in one.tally.effective()), [1], [0])
+        low, high = ratio_interval(*counts, one.bar.z)
+        return low.item() <= truth <= high.item()
+
+    for capacity in (None, CAPACITY):
+        for rows in (300, 2_000, 15_000, 50_000):
+            # With a narrower spread the ratio moves with the cut, so that estimating the cut matters.
+            edge = Model.biased(1.25, capacity, spread=0.5 if capacity else 1)
+            fair = np.array([one.verdict for one in audits(Model(), rows, capacity)])
+            rate, truth = "tpr" if capacity else "fnr", edge.ratio(capacity)
+            at_edge = [(one.verdict == "pass", is_covered(one, rate, truth)) for one in audits(edge, rows, capacity)]
+            passed, covered = np.mean(at_edge, axis=0)
+            shares = (f"{share:.1%}" for share in [np.mean(fair == "fail"), np.mean(fair == "pass"), passed])
+            gross = share_of("fail", audits(Model.biased(1.5, capacity), rows, capacity))
+            line("Top 10%" if capacity else "None declared", f"{rows:,}", *shares, gross, f"{covered:.1%}")
+
+
+def looks(random, model, capacity, people, count):
+    """Whether each of `count` looks passes and fails, by pool. From counts between the true cuts, for speed."""
+    cuts = np.array([model.cut(capacity), *([] if capacity else map(model.cut, TOP_SHARES))])
+    assert cuts[0] == cuts.min()
+    above = np.array([model.flagged(cut) for cut in [-np.inf, *np.sort(cuts), np.inf]])
+    chances = -np.diff(above, axis=0) * kinds()
+    counts = random.multinomial(people, chances.ravel(), (TABLES, count)).cumsum(axis=1)
+    at_or_above = counts.reshape(TABLES, count, -1, 2, 2)[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
+
+    def at(place):
+        trials, flagged = at_or_above[:, :, 0], at_or_above[:, :, place]
+        hits = np.stack([flagged, trials - flagged], axis=-1).reshape(TABLES, count, 2, 4)
+        return paired(hits, trials.repeat(2, axis=-1), [1], [0])
+
+    bar = Bar(Policy(), None, look=1)
+    found = judge_pairs(at(1), bar if capacity else replace(bar, family=1 / (1 - ERROR_FOR_TOPS)))
+    fails, top_bar = found.fails, replace(bar, family=len(TOP_SHARES) / ERROR_FOR_TOPS)
+    for top in map(at, range(2, len(cuts) + 1)):
+        fails = fails | (judge_pairs(top, top_bar).fails & is_surely_outside(top, top_bar))
+    fails = fails.any(axis=(2, 3))
+    return found.passes.all(axis=(2, 3)) & ~fails, fails
+
+
 def monitoring():
-    columns = "No bias: any false alarm", "At the edge: any pass", "No bias: passed", "Ratio 1.5: failed"
-    heading(f"{TABLES:,} years of twelve looks", "People a month", *columns)
+    first_year = "No bias: passed in a year", "No bias: a pass at its end", "Ratio 1.5: failed in a year"
+    five_years = "No bias: any fail in five years", "At the edge: any pass in five years"
+    heading(f"{TABLES:,} pools for each figure", "Rule", "People a year", "Looks", *first_year, *five_years)
     random = np.random.default_rng(2)
-    for monthly in (50, 200, 1_000):
-        years = {ratio: [] for ratio in (1, 1.25, 1.5)}
-        for ratio, own in years.items():
-            for _ in range(TABLES):
-                year = simulated(random, 12 * monthly, 2, ratio)
-                own.append(
-                    {judged(year[slice(look * monthly)], submission=None, look=look).verdict for look in range(1, 13)}
-                )
-        wanted = [(1, "fail"), (1.25, "pass"), (1, "pass"), (1.5, "fail")]
-        line(
-            f"{monthly:,}", *(f"{np.mean([verdict in year for year in years[ratio]]):.1%}" for ratio, verdict in wanted)
-        )
+    for capacity in (None, CAPACITY):
+        for people, yearly in [(2_400, 12), (12_000, 12), (12_000, 52)]:
+            fair, edge, gross = (
+                looks(random, Model.biased(by, capacity), capacity, people // yearly, 5 * yearly)
+                for by in (1, 1.25, 1.5)
+            )
+            events = [fair[0][:, :yearly], fair[0][:, [yearly - 1]], gross[1][:, :yearly], fair[1], edge[0]]
+            shares = (f"{happened.any(axis=1).mean():.1%}" for happened in events)
+            line(
+                "Top 10%" if capacity else "None declared",
+                f"{people:,}",
+                {12: "monthly", 52: "weekly"}[yearly],
+                *shares,
+            )
+
+
+def treatment():
+    columns = "No bias: pass", "No bias: fail", "At the edge: pass", "Ratio 1.5: fail"
+    heading(f"60,000 people, all flagged treated, 20% prevented; {TABLES:,} pools for each figure", "Rule", *columns)
+    random = np.random.default_rng(4)
+
+    def verdict(model, capacity):
+        cases = model.cases(random, 60_000, capacity)
+        spared = cases.decision * (random.random(len(cases.outcome)) < 0.2)
+        cases = replace(cases, outcome=cases.outcome * (1 - spared), treated=cases.decision)
+        return Assessment(cases, 0, Bar(Policy(), None, look=1), tests_the_top=not capacity).verdict
+
+    for capacity in (None, CAPACITY):
+        models = {by: Model.biased(by, capacity) for by in (1, 1.25, 1.5)}
+        found = {by: np.array([verdict(model, capacity) for _ in range(TABLES)]) for by, model in models.items()}
+        wanted = [(1, "pass"), (1, "fail"), (1.25, "pass"), (1.5, "fail")]
+        line("Top 10%" if capacity else "None declared", *(f"{np.mean(found[by] == own):.1%}" for by, own in wanted))
+
+
+def changes():
+    heading(
+        f"Two equally good models; {TABLES:,} tables for each figure", "Rows", "Miss ratio", "A gap is said to change"
+    )
+    random = np.random.default_rng(5)
+
+    def is_claimed(model, rows):
+        after = model.cases(random, rows)
+        means = model.means[after.groups.codes, after.outcome]
+        own_noise = np.log(after.score / (1 - after.score)) + CUT - means
+        before = replace(after, score=means + 0.8 * own_noise + 0.6 * random.normal(size=rows)).at_share_of(after)
+        return bool(Shift.between(judged(before), judged(after)).gaps)
+
+    for rows in (300, 4_000):
+        for by in (1, 1.5):
+            model = Model.biased(by)
+            line(f"{rows:,}", f"{by:g}", f"{np.mean([is_claimed(model, rows) for _ in range(TABLES)]):.1%}")
 
 
 if __name__ == "__main__":
-    main({"errors": errors, "more-people": more_people, "monitoring": monitoring})
+    parts = errors, more_people, rules, monitoring, treatment, changes
+    main({part.__name__.replace("_", "-"): part for part in parts})

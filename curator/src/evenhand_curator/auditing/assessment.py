@@ -19,7 +19,7 @@ from evenhand_shared.records import Array
 
 USELESS_AUC = 0.55
 TOP_SHARES = (0.05, 0.1, 0.2)
-_ERROR_FOR_TOPS = 0.05
+ERROR_FOR_TOPS = 0.05
 """The top shares' part of the chance of a false fail. It is small, so that the rule in use keeps its power."""
 _AUC_MARGIN = 0.2
 _MISSES, _FALSE_ALARMS = ("tpr", "fnr"), ("fpr", "tnr")
@@ -99,7 +99,7 @@ class Assessment:
     def tops(self) -> list["Assessment"]:
         if not self.tests_the_top or self.cases.score is None:
             return []
-        bar = replace(self.bar, family=self.bar.family * len(TOP_SHARES) / _ERROR_FOR_TOPS)
+        bar = replace(self.bar, family=self.bar.family * len(TOP_SHARES) / ERROR_FOR_TOPS)
         return [
             replace(self, cases=self.cases.under(Rule.top(share)), bar=bar, tests_the_top=False, is_a_top=True)
             for share in TOP_SHARES
@@ -107,7 +107,7 @@ class Assessment:
 
     @cached_property
     def tests(self) -> Tests:
-        bar = replace(self.bar, family=self.bar.family / (1 - _ERROR_FOR_TOPS)) if self.tops else self.bar
+        bar = replace(self.bar, family=self.bar.family / (1 - ERROR_FOR_TOPS)) if self.tops else self.bar
         passes, fails, differs = np.ones((3, len(self.pairs.first), len(RATES)), bool)
         errors = [_MISSES, _FALSE_ALARMS] if self.judged_rates == _MISSES else [_MISSES + _FALSE_ALARMS]
         for reading in self.readings:
