@@ -127,3 +127,34 @@ def test_exact_counts_cannot_reach_a_page_or_a_file():
     ):
         with pytest.raises(TypeError, match="publish"):
             attempt()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_mean_or_auc_splits_a_merged_bin(seed):
+    def published(moved):
+        """Of the men who fell, `moved` have the lowest of five scores and the rest the next."""
+        random = np.random.default_rng(seed)
+        table = from_counts(F=(150, 0, 0, 300), M=(120, 0, 0, 200))
+        table["score"] = random.choice([0.1, 0.3, 0.4, 0.6, 0.8], len(table))
+        table.loc[(table["fell"] == 1) & (table.index % 2 == 0), "score"] = 0.8
+        lowest = table.query("gender == 'M' and fell == 1 and score <= 0.3").index
+        table.loc[lowest, "score"] = np.where(np.arange(len(lowest)) < moved, 0.1, 0.3)
+        table["town"] = table["gender"].where(table.index % 2 == 0, "other")
+        roles = {"outcome": "fell", "positive": 1, "protected": "gender", "also_by": "town"}
+        return audit(table, score="score", **roles).published()
+
+    assert published(2) == published(3) == published(4) != published(20)
+
+
+def test_the_top_of_the_list_is_published_from_rounded_counts():
+    table = from_counts(F=(203, 0, 0, 600), M=(207, 0, 0, 600))
+    table["score"] = np.random.default_rng(0).beta(2 + 2 * table["fell"], 3) * np.where(table["gender"] == "F", 0.8, 1)
+    tops = audit(table, outcome="fell", positive=1, protected="gender", score="score").published()["tops"]
+    pairs = [top["worst_pair"] for top in tops if top["fails"]]
+    sizes = {"tpr": {"F": 203, "M": 207}, "fpr": {"F": 600, "M": 600}}
+    counts = [
+        rate * sizes[pair["rate"]][name]
+        for pair in pairs
+        for name, rate in zip(pair["groups"], pair["rates"], strict=True)
+    ]
+    assert counts and all(round(count) % 5 == 0 for count in counts)

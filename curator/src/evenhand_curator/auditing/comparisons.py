@@ -16,6 +16,7 @@ from evenhand_shared.records import Array, Record
 
 SMALL_GROUPS = "(small groups)"
 _MOST_PAIRS = 12
+_STEPS_TO_EDGE, _GAP_STEP = 20, 0.005
 _HARMFUL = ("fnr", "fpr")
 
 
@@ -63,6 +64,7 @@ class Comparer:
     unit: int = 1
     """Hits are rounded to a multiple of this."""
 
+    @np.errstate(divide="ignore", invalid="ignore")
     def shown(self, tally: Tally) -> tuple[Array, Array]:
         """Hits and trials by group and rate, and last those of the small groups together. NaN is hidden."""
         pairs, mask = self.assessment.pairs, self.mask
@@ -72,7 +74,10 @@ class Comparer:
             np.vstack([own, np.where(is_hidden, np.nan, pairs.with_together(exact)[-1])])
             for own, exact in zip(tally.effective(mask.basis(tally.cells)), tally.effective(), strict=True)
         )
-        return np.minimum((hits / self.unit).round() * self.unit, trials) if self.unit > 1 else hits, trials
+        if self.unit == 1:
+            return hits, trials
+        unit = self.unit * trials / pairs.with_together(tally.cells @ TRIALS)
+        return np.minimum((hits / unit).round() * unit, trials), trials
 
     @np.errstate(divide="ignore", invalid="ignore")
     def compared(self, first: Array, second: Array) -> tuple[Array, Array, Array]:
@@ -89,8 +94,10 @@ class Comparer:
             limits.append([ratio_interval(*counts, z), difference_interval(*counts, z)])
         low, high = np.array(limits)[:, :, 0].min(axis=0), np.array(limits)[:, :, 1].max(axis=0)
         if assessment.treated:
-            # At full precision they could be solved for the counts of the treated.
-            low, high = np.floor(low * 100) / 100, np.ceil(high * 100) / 100
+            # At full precision they could be solved for the counts of the treated. The band's edges stay exact.
+            low[0], high[0] = np.exp(_outwards(np.log(low[0]), np.log(high[0]), assessment.bar.margin / _STEPS_TO_EDGE))
+            low[1], high[1] = _outwards(low[1], high[1], _GAP_STEP)
+            low[0] = np.where(np.isnan(low[0]) & (own / base >= 0), 0, low[0])
         ratio, gap = np.stack([[own / base, own - base], low, high], axis=-1)
         return np.stack([own, base], axis=-1), ratio, gap
 
@@ -144,6 +151,10 @@ class Comparer:
 def number(value: float) -> float | None:
     """Undefined is null, never NaN."""
     return float(value) if math.isfinite(value) else None
+
+
+def _outwards(low: Array, high: Array, step: float) -> tuple[Array, Array]:
+    return np.floor(low / step) * step, np.ceil(high / step) * step
 
 
 @np.errstate(divide="ignore", invalid="ignore")

@@ -155,7 +155,9 @@ def judgement(assessment: Assessment, mask: Mask | None = None) -> Judgement:
 def _top(top: Assessment, mask: Mask, min_cell: int) -> Top:
     assert top.cases.rule and top.cases.rule.capacity
     # From rounded counts, or they could be subtracted from those at another cut.
-    pair = Comparer(top, mask, min_cell).notable_pairs()[0] if top.equality == "fail" else None
+    pairs = Comparer(top, mask, min_cell).notable_pairs() if top.equality == "fail" else []
+    # At the top, who is reached says more than the few false alarms.
+    pair = min((one for one in pairs if one.verdict == "fail"), key=lambda one: one.rate != "tpr", default=None)
     return Top(share=top.cases.rule.capacity, fails=pair is not None, worst_pair=pair)
 
 

@@ -135,11 +135,15 @@ class Monitoring:
             "at_most_effect": whole.readings[-1],
         }
         groups = {}
-        for group, (name, counts) in enumerate(zip(whole.cases.groups.names, own.counts(treated.cells), strict=True)):
-            cells = {cell: None if np.isnan(count) else int(count) for cell, count in zip(CELLS, counts, strict=True)}
-            rates = {key: _error_rates(*tally.cells[group]) for key, tally in readings.items()}
-            size = None if own.hidden_sizes[group] or mask.hidden_sizes[group] else int(treated.cells[group].sum())
-            groups[name] = Treated.model_validate({"n": size} | cells | ({} if own.hidden[group].any() else rates))
+        for group, name in enumerate(whole.cases.groups.names):
+            size, cells = int(treated.cells[group].sum()), whole.tally.cells[group]
+            if own.hidden[group].any():
+                beside = np.abs(size - np.array([0, cells[1::2].sum(), cells.sum()]))
+                is_hidden = mask.hidden[group].any() or is_small(beside, min_cell).any()
+                groups[name] = Treated(n=None if is_hidden else size, **dict.fromkeys(CELLS))
+            else:
+                rates = {key: _error_rates(*tally.cells[group]) for key, tally in readings.items()}
+                groups[name] = Treated(n=size, **dict(zip(CELLS, treated.cells[group].tolist(), strict=True)), **rates)
         return groups
 
     def _trend(self, mask: Mask, min_cell: int) -> list[Period]:

@@ -13,7 +13,7 @@ _GAP_CHANGES = {
     "grew": translatable("The gap in {what} got worse: it grew from {old:.1f} to {new:.1f} percentage points."),
     "shrank": translatable("The gap in {what} shrank from {old:.1f} to {new:.1f} percentage points."),
     None: translatable(
-        "The gap in {what} was {old:.1f} percentage points before and {new:.1f} after, which chance can explain."
+        "The gap in {what} was {old:.1f} percentage points before and {new:.1f} after. Chance can explain that change."
     ),
 }
 

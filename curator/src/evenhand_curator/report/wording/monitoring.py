@@ -24,9 +24,11 @@ def who_got_the_places(audit: MonitoredFigures, _: Language) -> Iterator[str]:
 
 def outlook(audit: MonitoredFigures, _: Language) -> Iterator[str]:
     monitoring = audit.monitoring
-    if monitoring.outlook == "settles":
+    if monitoring.months_to_settle == 1:
+        yield _("At the present {pace:,} people a month, that takes about a month.", pace=monitoring.people_a_month)
+    elif monitoring.outlook == "settles":
         yield _(
-            "At the present {pace:,} people a month, the wait in months is about {months:,}.",
+            "At the present {pace:,} people a month, that takes about {months:,} months.",
             pace=monitoring.people_a_month,
             months=monitoring.months_to_settle,
         )

@@ -43,7 +43,7 @@ def headline(figures: Judgement, _: Language) -> str:
     if figures.usefulness == "fail":
         return _uselessness(figures, _)
     if figures.verdict == "fail":
-        if figures.worst_pair and figures.worst_pair.verdict == "fail":
+        if _fails_as_decided(figures):
             return _("The predictions treat the groups unequally, by more than chance explains and the policy allows.")
         return _("At the top of the list, the predictions treat the groups unequally, by more than the policy allows.")
     if figures.verdict == "pass":
@@ -61,6 +61,10 @@ def headline(figures: Judgement, _: Language) -> str:
     if figures.equality == "pass":
         return _("The gaps between the groups are within the limits, but the predictions may be too weak to use.")
     return _("There are too few people to tell whether the groups are treated alike.")
+
+
+def _fails_as_decided(figures: Judgement) -> bool:
+    return figures.worst_pair is not None and figures.worst_pair.verdict == "fail"
 
 
 def _uselessness(figures: Judgement, _: Language) -> str:
@@ -98,10 +102,11 @@ def at_the_top(figures: Judgement, _: Language) -> Iterator[str]:
         value = top.worst_pair.value if top.worst_pair else None
         return 1 if value is None else value and min(value, 1 / value)
 
-    failing = [top for top in figures.tops if top.fails]
+    failing = [top for top in figures.tops if top.fails and not _fails_as_decided(figures)]
     if failing and (top := min(failing, key=ratio)).worst_pair:
         opening = _("The gap is clear if only the top {share:.0%} are flagged.", share=top.share)
-        yield f"{opening} {_rates_sentence(top.worst_pair, _, decimals=0)}"
+        rounded = "" if figures.is_exact else _("These figures come from rounded counts.")
+        yield f"{opening} {_rates_sentence(top.worst_pair, _, decimals=0)} {rounded}".strip()
 
 
 def _what_is_open(figures: Judgement, pairs: list[Pair], _: Language) -> Iterator[str]:
@@ -211,4 +216,6 @@ def rule_sentence(figures: Judgement, _: Language) -> str:
     if figures.tops:
         shares = [_.format_field(top.share, ".0%") for top in figures.tops]
         sentences.append(_("No capacity is stated, so the top {shares} were tested too.", shares=shares))
+        if not any(top.fails for top in figures.tops):
+            sentences.append(_("None of them clearly fails, but to pass at a share it must be stated as the capacity."))
     return " ".join(sentences)
