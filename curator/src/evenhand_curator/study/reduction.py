@@ -31,7 +31,7 @@ def require_installed() -> None:
 def chances_of_a_flag(sides: Sides, others: list[People], setup: Setup) -> list[Array]:
     """Trains on the training side, and gives the mixture's chance of flagging each row of each of the `others`."""
     require_installed()
-    from fairlearn import reductions  # type: ignore[import-untyped]
+    from fairlearn import reductions
     from xgboost import XGBClassifier
 
     people, outcome = sides.training, sides.training_outcome
