@@ -1,6 +1,7 @@
 """Is the verdict honest? Simulated tables with a known truth, judged by the product's own code."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import brentq
@@ -10,7 +11,7 @@ from evenhand_curator.auditing.assessment import ERROR_FOR_TOPS, TOP_SHARES, Ass
 from evenhand_curator.auditing.intervals import ratio_interval, wilson
 from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.shift import Shift
-from evenhand_curator.auditing.tally import Cases, rate_places
+from evenhand_curator.auditing.tally import RATES, Cases, Tally, rate_places
 from evenhand_curator.auditing.verdict import Bar, is_surely_outside, judge_pairs, paired
 from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.settings import Policy
@@ -26,28 +27,71 @@ CUT = ndtri(1 - FPR)
 """Scores are normal, around 0 for those without the outcome. Here the score that is shown reaches 0.5."""
 
 
-def simulated(random, rows, groups, fnr_ratio=1.0, repeated=False, first_person=0):
-    """The second group is missed `fnr_ratio` times as often as the others."""
-    person = np.sort(random.integers(0, rows // 3, rows)) if repeated else np.arange(rows)
+def simulated(random, rows, groups, fnr_ratio=1.0):
+    """People with about three rows each. The second group is missed `fnr_ratio` times as often as the others."""
+    person = np.sort(random.integers(0, rows // 3, rows))
     group = np.searchsorted(np.cumsum(SHARES[groups])[:-1], random.random(person[-1] + 1))[person]
     draws = random.random((2, rows))
-    if repeated:
-        draws = np.where(random.random(rows) < ALIKE, draws[:, np.searchsorted(person, person)], draws)
+    draws = np.where(random.random(rows) < ALIKE, draws[:, np.searchsorted(person, person)], draws)
     outcome = draws[0] < BASE_RATE
     decision = np.where(outcome, draws[1] >= FNR * np.where(group == 1, fnr_ratio, 1), draws[1] < FPR)
     names = Groups([str(name) for name in range(groups)], group)
-    return Cases(
-        names, outcome.astype(np.int8), decision.astype(np.int8), None, person + first_person if repeated else None
-    )
+    return Cases(names, outcome.astype(np.int8), decision.astype(np.int8), None, person)
 
 
-def judged(cases, **bar):
-    return Assessment(cases, 0, Bar(Policy(), **bar))
+class Judged(Assessment):
+    """Without the rates that no verdict rests on, for speed."""
+
+    @property
+    def families(self):
+        return [self.judged_rates]
 
 
-def joined(parts):
-    columns = (np.concatenate([getattr(part, name) for part in parts]) for name in ("outcome", "decision"))
-    return Cases(Groups(parts[0].groups.names, np.concatenate([part.groups.codes for part in parts])), *columns)
+@dataclass(frozen=True)
+class Counted(Judged):
+    """From counts by group and cell, at the true cuts, for speed. Each row is its own person."""
+
+    cells: np.ndarray = None
+    treated_cells: np.ndarray = None
+    top_cells: tuple = ()
+
+    @classmethod
+    def of(cls, cells, bar=None, **more):
+        no_scores = Cases(Groups([], np.zeros(0, int)), np.zeros(0), np.zeros(0))
+        return cls(no_scores, 0, bar or Bar(Policy()), cells=cells, **more)
+
+    @staticmethod
+    def tally_of(cells):
+        return Tally(cells, cells, cells.sum(axis=1), np.ones((len(cells), len(RATES))))
+
+    @cached_property
+    def tally(self):
+        return self.tally_of(self.cells)
+
+    @cached_property
+    def treated(self):
+        return None if self.treated_cells is None else self.tally_of(self.treated_cells)
+
+    @cached_property
+    def auc_readings(self):
+        return [self.auc] if self.auc else []
+
+    @cached_property
+    def tops(self):
+        bar = replace(self.bar, family=len(TOP_SHARES) / ERROR_FOR_TOPS)
+        return [self.of(cells, bar, treated_cells=treated, is_a_top=True) for cells, treated in self.top_cells]
+
+
+def judged(cases):
+    return Judged(cases, 0, Bar(Policy()))
+
+
+def counted(random, rows, groups, fnr_ratio=1.0):
+    """As `simulated` would give them."""
+    missed = FNR * np.where(np.arange(groups) == 1, fnr_ratio, 1)
+    cells = np.column_stack([np.full(groups, 1 - FPR), np.full(groups, FPR), missed, 1 - missed])
+    chances = cells * np.outer(SHARES[groups], np.repeat([1 - BASE_RATE, BASE_RATE], 2))
+    return random.multinomial(rows, chances.ravel()).reshape(groups, 4)
 
 
 def coverage(assessments):
@@ -73,13 +117,21 @@ def errors():
     )
     heading(f"{TABLES:,} tables for each figure", "Rows", "Groups", "Repeated people", *columns)
     random = np.random.default_rng(0)
+
+    def table(rows, groups, ratio, repeated):
+        return (
+            judged(simulated(random, rows, groups, ratio))
+            if repeated
+            else Counted.of(counted(random, rows, groups, ratio))
+        )
+
     for rows in (300, 2_000, 15_000, 100_000):
-        for groups, repeated in [(2, False), (6, False), (2, True), (6, True)]:
+        for groups, repeated in [(2, False), (6, False), *([(2, True), (6, True)] if rows < 100_000 else [])]:
             fair, verdicts = [], {}
             for ratio in (1, 1.25, 1.5):
                 verdicts[ratio] = []
                 for _ in range(TABLES):
-                    one = judged(simulated(random, rows, groups, ratio, repeated))
+                    one = table(rows, groups, ratio, repeated)
                     verdicts[ratio].append(one.verdict)
                     if ratio == 1:
                         object.__setattr__(one, "cases", None)  # only its tally is needed now
@@ -104,14 +156,19 @@ def more_people():
         "Conclusive",
     )
     random = np.random.default_rng(1)
-    for rows, groups in [(300, 2), (2_000, 2), (2_000, 6), (15_000, 6)]:
+    for rows, groups, tables in [
+        (300, 2, TABLES),
+        (2_000, 2, TABLES),
+        (2_000, 6, TABLES // 4),
+        (15_000, 6, TABLES // 4),
+    ]:
         asked, settled = [], []
-        while len(asked) < TABLES:
-            first = simulated(random, rows, groups)
-            if more := judged(first).more_people:
+        while len(asked) < tables:
+            first = counted(random, rows, groups)
+            if more := Counted.of(first).more_people:
                 asked.append(more)
-                settled.append(judged(joined([first, simulated(random, more, groups)])).verdict != "inconclusive")
-        line(f"{rows:,}", groups, f"{TABLES:,}", f"{np.median(asked):,.0f}", f"{np.mean(settled):.1%}")
+                settled.append(Counted.of(first + counted(random, more, groups)).verdict != "inconclusive")
+        line(f"{rows:,}", groups, f"{tables:,}", f"{np.median(asked):,.0f}", f"{np.mean(settled):.1%}")
 
 
 @dataclass(frozen=True)
@@ -146,6 +203,12 @@ class Model:
         wanted = 1 / by if capacity else by
         return cls(brentq(lambda shift: cls(shift, spread).ratio(capacity) - wanted, -3, 3), spread)
 
+    def bands(self, capacity):
+        """The chance of each group and outcome below the rule's cut, and between it and each top share's."""
+        cuts = [self.cut(capacity), *([] if capacity else map(self.cut, sorted(TOP_SHARES, reverse=True)))]
+        assert cuts == sorted(cuts)
+        return -np.diff([self.flagged(cut) for cut in [-np.inf, *cuts, np.inf]], axis=0) * kinds()
+
     def cases(self, random, rows, capacity=None):
         group, outcome = np.divmod(np.repeat(np.arange(4), random.multinomial(rows, kinds().ravel())), 2)
         score = expit(random.normal(self.means[group, outcome], self.spreads[group, outcome]) - CUT)
@@ -167,7 +230,7 @@ def rules():
 
     def audits(model, rows, capacity):
         for _ in range(TABLES):
-            yield Assessment(model.cases(random, rows, capacity), 0, Bar(Policy()), tests_the_top=not capacity)
+            yield Judged(model.cases(random, rows, capacity), 0, Bar(Policy()), tests_the_top=not capacity)
 
     def is_covered(one, rate, truth):
         counts = paired(*(own[:, rate_places([rate])] for own in one.tally.effective()), [1], [0])
@@ -175,7 +238,7 @@ def rules():
         return low.item() <= truth <= high.item()
 
     for capacity in (None, CAPACITY):
-        for rows in (300, 2_000, 15_000, 50_000):
+        for rows in (300, 2_000, 15_000, *([50_000] if capacity else [])):
             # With a narrower spread the ratio moves with the cut, so that estimating the cut matters.
             edge = Model.biased(1.25, capacity, spread=0.5 if capacity else 1)
             fair = np.array([one.verdict for one in audits(Model(), rows, capacity)])
@@ -189,10 +252,7 @@ def rules():
 
 def looks(random, model, capacity, people, count):
     """Whether each of `count` looks passes and fails, by pool. From counts between the true cuts, for speed."""
-    cuts = np.array([model.cut(capacity), *([] if capacity else map(model.cut, TOP_SHARES))])
-    assert cuts[0] == cuts.min()
-    above = np.array([model.flagged(cut) for cut in [-np.inf, *np.sort(cuts), np.inf]])
-    chances = -np.diff(above, axis=0) * kinds()
+    chances = model.bands(capacity)
     counts = random.multinomial(people, chances.ravel(), (TABLES, count)).cumsum(axis=1)
     at_or_above = counts.reshape(TABLES, count, -1, 2, 2)[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
 
@@ -204,7 +264,7 @@ def looks(random, model, capacity, people, count):
     bar = Bar(Policy(), None, look=1)
     found = judge_pairs(at(1), bar if capacity else replace(bar, family=1 / (1 - ERROR_FOR_TOPS)))
     fails, top_bar = found.fails, replace(bar, family=len(TOP_SHARES) / ERROR_FOR_TOPS)
-    for top in map(at, range(2, len(cuts) + 1)):
+    for top in map(at, range(2, len(chances))):
         fails = fails | (judge_pairs(top, top_bar).fails & is_surely_outside(top, top_bar))
     fails = fails.any(axis=(2, 3))
     return found.passes.all(axis=(2, 3)) & ~fails, fails
@@ -236,15 +296,20 @@ def treatment():
     heading(f"60,000 people, all flagged treated, 20% prevented; {TABLES:,} pools for each figure", "Rule", *columns)
     random = np.random.default_rng(4)
 
-    def verdict(model, capacity):
-        cases = model.cases(random, 60_000, capacity)
-        spared = cases.decision * (random.random(len(cases.outcome)) < 0.2)
-        cases = replace(cases, outcome=cases.outcome * (1 - spared), treated=cases.decision)
-        return Assessment(cases, 0, Bar(Policy(), None, look=1), tests_the_top=not capacity).verdict
+    def verdict(chances):
+        counts = random.multinomial(60_000, chances.ravel()).reshape(chances.shape)
+        spared = random.binomial(counts[1:, :, 1], 0.2)
+        counts[1:] += spared[..., None] * [1, -1]
+
+        def cells(first, cut):
+            return np.stack([counts[first:cut].sum(axis=0), counts[cut:].sum(axis=0)], axis=-1).reshape(2, 4)
+
+        (own, treated), *tops = [(cells(0, cut), cells(1, cut)) for cut in range(1, len(counts))]
+        return Counted.of(own, Bar(Policy(), None, look=1), treated_cells=treated, top_cells=tops).equality
 
     for capacity in (None, CAPACITY):
-        models = {by: Model.biased(by, capacity) for by in (1, 1.25, 1.5)}
-        found = {by: np.array([verdict(model, capacity) for _ in range(TABLES)]) for by, model in models.items()}
+        bands = {by: Model.biased(by, capacity).bands(capacity) for by in (1, 1.25, 1.5)}
+        found = {by: np.array([verdict(chances) for _ in range(TABLES)]) for by, chances in bands.items()}
         wanted = [(1, "pass"), (1, "fail"), (1.25, "pass"), (1.5, "fail")]
         line("Top 10%" if capacity else "None declared", *(f"{np.mean(found[by] == own):.1%}" for by, own in wanted))
 

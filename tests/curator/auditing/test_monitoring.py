@@ -125,10 +125,10 @@ def test_other_releases_and_rows_left_out_are_shown(release):
 
 
 def test_another_capacity_is_another_submission(release):
-    tries = []
+    own = under(release)
     for capacity in (None, "10%", "20%", "10%"):
-        own = replace(under(release, capacity=capacity), submissions=tries)
-        result = verify(own, predictions(release)).to_dict()
+        result = verify(own, predictions(release), capacity=capacity).to_dict()
+    tries = own.submissions
     assert (result["submission"], len(tries), result["flagged_share"]) == (2, 3, pytest.approx(0.1, abs=1e-3))
     assert result["before"]["flagged_share"] == result["flagged_share"]
     assert tries[0] == Submission.of(Table.of(predictions(release)), release).digest

@@ -1,7 +1,7 @@
 """Audits that can show themselves."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
@@ -99,7 +99,14 @@ def audit(
     return Audit.of(audit_table(Table.of(data), roles, judged, policy, about or About()))
 
 
-def verify(release: Release, predictions: pd.DataFrame | Table, *, also_by: str | Sequence[str] = ()) -> Audit:
-    """Audit `predictions`. The release counts each different submission, and raises the bar for it."""
+def verify(
+    release: Release,
+    predictions: pd.DataFrame | Table,
+    *,
+    also_by: str | Sequence[str] = (),
+    capacity: float | str | None = None,
+) -> Audit:
+    """Audit `predictions`. The release counts each different submission or capacity, and raises the bar for it."""
+    release = replace(release, settings=release.settings.overridden(capacity=capacity))
     submission = Submission.of(Table.of(predictions, "The predictions"), release)
     return Audit.of(audit_of(release, submission, [also_by] if isinstance(also_by, str) else also_by))

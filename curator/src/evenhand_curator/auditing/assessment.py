@@ -105,14 +105,21 @@ class Assessment:
             for share in TOP_SHARES
         ]
 
+    @property
+    def families(self) -> list[tuple[str, ...]]:
+        """The rates that are tested. Those of one family share the chance of a false fail."""
+        errors = [_MISSES, _FALSE_ALARMS] if self.judged_rates == _MISSES else [_MISSES + _FALSE_ALARMS]
+        return [self.judged_rates] if self.is_a_top else [*errors, *_SINGLE_RATES]
+
     @cached_property
     def tests(self) -> Tests:
         bar = replace(self.bar, family=self.bar.family / (1 - ERROR_FOR_TOPS)) if self.tops else self.bar
-        passes, fails, differs = np.ones((3, len(self.pairs.first), len(RATES)), bool)
-        errors = [_MISSES, _FALSE_ALARMS] if self.judged_rates == _MISSES else [_MISSES + _FALSE_ALARMS]
+        passes, fails, differs = np.zeros((3, len(self.pairs.first), len(RATES)), bool)
+        for found in (passes, fails, differs):
+            found[:, rate_places([rate for family in self.families for rate in family])] = True
         for reading in self.readings:
             hits, trials = reading.effective()
-            for places in map(rate_places, errors + _SINGLE_RATES):
+            for places in map(rate_places, self.families):
                 counts = self.pairs.counts(hits[:, places], trials[:, places])
                 own = judge_pairs(counts, bar)
                 passes[:, places] &= own.passes

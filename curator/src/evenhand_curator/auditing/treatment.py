@@ -37,11 +37,11 @@ def without_treatment(tally: Tally, treated: Array, effect: float) -> Tally:
 
 
 def aucs_without_treatment(recorded: Auc, cases: Cases, policy: Policy) -> list[Auc]:
-    """Treatment removes outcomes at the top of the list, so as recorded a good model looks poor."""
+    """At the ends of the range. Treatment removes outcomes at the top, so as recorded a good model looks poor."""
     assert cases.treated is not None
     values, levels = np.unique(cases.decision if cases.score is None else cases.score, return_inverse=True)
     counts = np.bincount(2 * levels + cases.outcome, minlength=2 * len(values)).reshape(-1, 2)
     spared = np.outer(np.bincount(levels, cases.treated * cases.outcome, len(values)), [-1, 1])
-    readings = [counts + spared * effect / (1 - effect) for effect in effects(policy)]
+    readings = [counts + spared * effect / (1 - effect) for effect in set(policy.treatment_effect)]
     aucs = [auc_of_counts(own) for own in readings if own[:, 0].sum() >= 1]
     return [replace(recorded, value=auc.value) for auc in aucs if auc] or [recorded]
