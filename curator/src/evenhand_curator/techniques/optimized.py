@@ -1,37 +1,20 @@
 """Optimised pre-processing (after Calmon et al. 2017): balanced cells cut from a risk model.
 
-One model, fitted on all training rows, scores everyone else. It has seen the training people's outcomes,
-so each of them is scored by a model that never saw their fold, and those risks are cut so that every cell
-holds as many of each group as under the one model. What balances the training people then balances the
-others. The vendor learns only a risk level, so cannot do better than this model.
+The vendor learns only a risk level, so cannot do better than this model.
 """
 
 from typing import Self
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
-from scipy.special import expit
 
-import evenhand_vendor
 from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
-from evenhand_curator.reading.kinds import categorical
-from evenhand_curator.reading.table import with_columns
-from evenhand_curator.techniques.base import Setup, Technique, person_weights
+from evenhand_curator.techniques.base import Setup, Technique
 from evenhand_curator.techniques.cells.balanced import BalancedCells
 from evenhand_curator.techniques.cells.balancing import Limits
-from evenhand_curator.techniques.cells.shares import Placement
-from evenhand_shared.progress import track
-from evenhand_shared.records import Array, Record, StoredArray
-from evenhand_vendor import Classifier
-
-_FOLDS = 10
-_LARGE_TABLE_FOLDS = 5
-_LARGE_ROWS, _LARGE_VALUES = 100_000, 5_000_000
-_MOST_INPUT_CELLS = 48
-_ROWS_A_CELL = 60
-_MOST_MOVES = 15_000
+from evenhand_curator.techniques.cells.risk import RiskCells, fit_risk_cells
+from evenhand_shared.records import Array, Record
 
 
 class OptimizedSettings(Record):
@@ -44,109 +27,32 @@ class OptimizedSettings(Record):
     max_move: float = Field(0.5, gt=0, le=1, description="How far anyone may move, as a share of the ranking by risk.")
 
 
-class Optimized(Technique):
+class Optimized(Technique, RiskCells):
     summary = translatable(
         "Your data is replaced by one of a few typical rows that stand for levels of risk, with some "
         "people moved between levels by lot so that the levels say nothing about the group."
     )
     enough_rows = 300_000
 
-    whole: Classifier | None = None
-    """None in format 1, which scores everyone by their fold."""
-    cuts: StoredArray
-    models: list[Classifier]
-    """One for each fold."""
-    fold_cuts: StoredArray | None = None
-    """By group. None in format 1, where the folds use `cuts`."""
     cells: BalancedCells
 
     @classmethod
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
-        is_large = len(people) >= _LARGE_ROWS or people.features.size >= _LARGE_VALUES
-        folds = _LARGE_TABLE_FOLDS if is_large else _FOLDS
-        features, fold = _with_group(people), people.fold("risk model", folds)
-        models = []
-        for one in track(range(folds), "Fitting the risk model"):
-            rows = fold != one
-            if len(np.unique(outcome[rows])) < 2:  # one person holds every case of an outcome
-                rows[:] = True
-            models.append(evenhand_vendor.fit(features[rows], outcome[rows], "xgboost", seed=setup.seed))
-        whole = evenhand_vendor.fit(features, outcome, "xgboost", seed=setup.seed)
-        seen, risk = whole.log_odds(features), _risk_out_of_fold(models, people)
-        cuts = _cuts(seen, outcome, people)
-        later = np.searchsorted(cuts, seen)
-        fold_cuts = _matching_cuts(risk, later, len(cuts) + 1, people)
+        risk, placement = fit_risk_cells(people, outcome, "xgboost", setup.seed)
         own = setup.own(OptimizedSettings)
         limits = Limits(max_move=own.max_move, cells=own.cells)
-        placement = Placement(_cut_by_group(risk, people.group, fold_cuts), len(cuts) + 1, expit(risk), later)
         cells = BalancedCells.fit(people, placement, outcome, setup, limits)
-        return cls(whole=whole, cuts=cuts, models=models, fold_cuts=fold_cuts, cells=cells)
+        return cls(**dict(risk), cells=cells)
 
     def apply(self, people: People) -> pd.DataFrame:
-        return self.cells.apply(people, self._cell(people))
+        return self.cells.apply(people, self.cell(people))
 
     def release(self, people: People, trains: Array) -> pd.DataFrame:
-        cell = np.empty(len(people), np.intp)
-        cell[trains], cell[~trains] = self._cell_out_of_fold(people[trains]), self._cell(people[~trains])
-        return self.cells.apply(people, cell)
+        return self.cells.apply(people, self.cell_in_release(people, trains))
 
     def cell_chances(self, people: People) -> Array:
-        return self.cells.chances(people, self._cell(people))
+        return self.cells.chances(people, self.cell(people))
 
     @property
     def unsteered_groups(self) -> list[int]:
         return self.cells.balancing.unsteered
-
-    def _cell(self, people: People) -> Array:
-        if self.whole is None:
-            return self._cell_out_of_fold(people)
-        return np.searchsorted(self.cuts, self.whole.log_odds(_with_group(people)))
-
-    def _cell_out_of_fold(self, people: People) -> Array:
-        risk = _risk_out_of_fold(self.models, people)
-        if self.fold_cuts is None:
-            return np.searchsorted(self.cuts, risk)
-        return _cut_by_group(risk, people.group, self.fold_cuts)
-
-
-def _with_group(people: People) -> pd.DataFrame:
-    """The group sharpens the ranking within each group, which is all that survives the balancing."""
-    return with_columns(people.features, {people.protected.columns[0]: categorical(people.group, people.group_names)})
-
-
-def _risk_out_of_fold(models: list[Classifier], people: People) -> Array:
-    features, fold = _with_group(people), people.fold("risk model", len(models))
-    risk = np.empty(len(people))
-    for one, model in enumerate(models):
-        risk[fold == one] = model.log_odds(features[fold == one])
-    return risk
-
-
-def _cuts(risk: Array, outcome: Array, people: People) -> Array:
-    """Quantiles with both outcomes weighted alike, so that a rare outcome gets its share of the cells."""
-    large_groups = np.count_nonzero(np.bincount(people.group) >= _ROWS_A_CELL) or 1
-    cells = int(np.clip(min(len(risk) / _ROWS_A_CELL, np.sqrt(_MOST_MOVES / large_groups)), 4, _MOST_INPUT_CELLS))
-    weights = 1 / np.bincount(outcome)[outcome]
-    cuts = np.unique(np.quantile(risk, np.arange(1, cells) / cells, weights=weights, method="inverted_cdf"))
-    return cuts[cuts < risk.max()]
-
-
-def _matching_cuts(risk: Array, cell: Array, cells: int, people: People) -> Array:
-    """By group, the cuts of `risk` that make cells as large as those in `cell`. One last group is everyone."""
-    weight = person_weights(people)
-
-    def among(rows: Array) -> Array:
-        values, place = np.unique(risk[rows], return_inverse=True)
-        sizes, wanted = np.bincount(place, weight[rows]), np.bincount(cell[rows], weight[rows], cells)
-        return np.append(-np.inf, values)[np.searchsorted(sizes.cumsum() - sizes / 2, wanted.cumsum()[:-1])]
-
-    common = among(np.arange(len(people)))
-    members = (np.flatnonzero(people.group == group) for group in range(len(people.group_names)))
-    return np.array([*(among(rows) if len(rows) >= _ROWS_A_CELL else common for rows in members), common])
-
-
-def _cut_by_group(risk: Array, group: Array, cuts: Array) -> Array:
-    cell = np.empty(len(risk), np.intp)
-    for one in np.unique(group):
-        cell[group == one] = np.searchsorted(cuts[one], risk[group == one])
-    return cell

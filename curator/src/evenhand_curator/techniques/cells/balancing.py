@@ -23,7 +23,6 @@ _STEERING_PEOPLE = 100
 """In each outcome. With fewer, a group's noise would cost everyone accuracy."""
 _IMBALANCE_COST = 1000.0
 _OVERLONG_COST = 10.0
-_DISTANCE_COST = 1e-3
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ class Limits:
     max_move: float = 1.0
     """As a share of the ranking by risk. It gives way only where the groups cannot be balanced within it."""
     cells: int | None = None
+    distance_cost: float = 1e-3
+    """What a squared move along the ranking costs, beside the Brier score. By default it only breaks ties."""
 
 
 class Balancing(Record):
@@ -46,7 +47,7 @@ class Balancing(Record):
         steering = np.append(steering_groups(people, setup.strata(outcome), _STEERING_PEOPLE), False)
         shares = counts @ setup.stratum_outcomes.T
         shares = shares / shares.sum(axis=1, keepdims=True)
-        costs = _move_costs(counts, steering, limits.max_move)
+        costs = _move_costs(counts, steering, limits)
 
         fine = _cheapest_moves(shares[steering], costs[steering], blind=limits.blind)
         reached = np.einsum("giy,gij->jy", counts[steering], fine)
@@ -73,7 +74,7 @@ class Balancing(Record):
         return (people.draw("balancing")[:, None] >= limits[people.group, cell]).sum(axis=1)
 
 
-def _move_costs(counts: Array, steering: Array, max_move: float) -> Array:
+def _move_costs(counts: Array, steering: Array, limits: Limits) -> Array:
     """By group, input and output cell: the Brier score of taking on that cell's risk, plus the distance."""
     weighted = counts / counts[-1].sum(axis=0) / 2
     # A group that only follows is solved alone, so its own size must not scale its costs.
@@ -84,7 +85,7 @@ def _move_costs(counts: Array, steering: Array, max_move: float) -> Array:
     rank = np.empty(len(risk))
     rank[order] = share[order].cumsum() - share[order] / 2
     distance = np.abs(rank[:, None] - rank)
-    penalty = _DISTANCE_COST * distance**2 + _OVERLONG_COST * (distance - max_move).clip(0)
+    penalty = limits.distance_cost * distance**2 + _OVERLONG_COST * (distance - limits.max_move).clip(0)
     brier = weighted[..., [0]] * risk**2 + weighted[..., [1]] * (1 - risk) ** 2
     return brier + weighted.sum(axis=2, keepdims=True) * penalty
 
