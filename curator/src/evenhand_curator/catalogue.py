@@ -68,4 +68,11 @@ TECHNIQUES = {
     "optimized": Entry(
         "optimized:Optimized", _BALANCED, 6, "OptimizedSettings", types_key="cells", is_built_to_conceal=True
     ),
+    "transport": Entry(
+        "transport.technique:Transport",
+        Traits(uses_group=True, uses_chance=True),
+        None,
+        "TransportSettings",
+        only_for_own_rows=True,
+    ),
 }

@@ -90,7 +90,8 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if hasattr(self, "feature_names_in_") and given != self.columns_:
             raise BadInput("input_features is not equal to feature_names_in_.")
         names = dict(zip(self.columns_, given, strict=True))
-        released = [*self.kinds_, *[self._group_column] * (self.technique in ("none", "swap"))]
+        carried = [name for name in self.kinds_ if name not in self.sanitiser_.technique.left_out]
+        released = [*carried, *[self._group_column] * (self.technique in ("none", "swap"))]
         return np.array([names.get(name, name) for name in released], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:

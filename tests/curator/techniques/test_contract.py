@@ -77,7 +77,8 @@ def test_it_is_stored_and_loaded(sanitiser):
 
 def test_features_keep_their_names(sanitiser):
     protected = ["gender"] if sanitiser.name in ("none", "swap") else []
-    assert list(sanitiser.apply(PEOPLE)) == [*SETTINGS.features, *protected]
+    carried = [name for name in SETTINGS.features if name not in sanitiser.technique.left_out]
+    assert list(sanitiser.apply(PEOPLE)) == [*carried, *protected]
 
 
 def test_missing_values_and_unseen_categories_and_groups(sanitiser):

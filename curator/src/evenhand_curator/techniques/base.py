@@ -94,6 +94,11 @@ class Technique(Record):
         """The groups that were too small to shape the result for the others."""
         return []
 
+    @property
+    def left_out(self) -> list[str]:
+        """The features that are not released at all."""
+        return []
+
     def keep_chances(self, people: People, outcome: Array) -> Array:
         """The chance that each training row is released."""
         return np.ones(len(people))
