@@ -170,3 +170,13 @@ def test_every_released_number_stands_for_enough_people():
     assert released.value_counts().min() >= 5
     assert list(released == 0) == list(column == 0)
     assert released.max() < column.max()
+
+
+@pytest.mark.parametrize("value", [1.0, np.nan, "same"])
+def test_a_table_with_nothing_to_carry_still_gives_rows(value):
+    people, outcome = as_people(make_register(200))
+    column = pd.Series([value] * 200, dtype="category" if value == "same" else float)
+    people = replace(people, features=pd.DataFrame({"only": column}))
+    sanitiser = Sanitiser.fit("transport", people, outcome, Setup())
+    pd.testing.assert_frame_equal(sanitiser.apply(people), people.features)
+    assert sanitiser.apply(people[:0]).shape == (0, 1)
