@@ -10,10 +10,11 @@ from evenhand_curator.dataset.people import People
 from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.reading.kinds import categorical
 from evenhand_curator.techniques.base import Setup
+from evenhand_curator.techniques.lfr import LfrSettings
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from tests.benchmarks.harness import heading, line, main
 
-RELEASES, DELTA = 600, 0.05
+RELEASES, DELTA = 200, 0.05
 KINDS = np.array(list(itertools.product(range(5), range(4))), float)
 
 
@@ -42,9 +43,8 @@ class Population:
         return self.people(group, kind), outcome
 
     def true_gap(self, sanitiser):
-        """Exact for lfr. For optimized, a person's fold is averaged over 200 draws."""
-        group, kind = np.indices(self.joint.shape[:2]).reshape(2, -1).repeat(200, axis=1)
-        chances = sanitiser.cell_chances(self.people(group, kind)).reshape(*self.joint.shape[:2], 200, -1).mean(axis=2)
+        group, kind = np.indices(self.joint.shape[:2]).reshape(2, -1)
+        chances = sanitiser.cell_chances(self.people(group, kind)).reshape(*self.joint.shape[:2], -1)
         shares = np.einsum("gky,gkc->gyc", self.joint / self.joint.sum(axis=1, keepdims=True), chances)
         return np.abs(shares[:, None] - shares).sum(axis=-1).max() / 2
 
@@ -68,13 +68,19 @@ def validity():
     columns = "Mean true gap", "Mean bound", "Truth above the bound", "Hostile vendor above it"
     heading(f"δ = {DELTA}", "Technique", "Training / audit people", "Releases", *columns)
     # Few training people and many audit people is the hard case: the gap is large and the bound is tight.
-    for place, (technique, training, audit) in enumerate(
-        [("lfr", 400, 30_000), ("lfr", 4_000, 2_000), ("optimized", 1_500, 10_000)]
-    ):
-        found = []
-        for seed in range(place, RELEASES, 3):
+    cases = [
+        ("lfr, blind", 400, 30_000),
+        ("lfr, blind", 4_000, 2_000),
+        ("lfr, group", 400, 30_000),
+        ("lfr, group", 4_000, 2_000),
+        ("optimized", 1_500, 10_000),
+    ]
+    for place, (technique, training, audit) in enumerate(cases):
+        name, _, balance = technique.partition(", ")
+        setup, found = Setup(techniques=(LfrSettings(balance=balance or "auto"),)), []
+        for seed in range(place * RELEASES, (place + 1) * RELEASES):
             population = Population(seed)
-            sanitiser = Sanitiser.fit(technique, *population.sample(training), Setup())
+            sanitiser = Sanitiser.fit(name, *population.sample(training), setup)
             people, outcome = population.sample(audit)
             bound = any_model_bound(
                 sanitiser.cell_chances(people), people.group, outcome, people.person, range(population.groups), DELTA

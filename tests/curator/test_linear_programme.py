@@ -27,11 +27,11 @@ def test_a_large_table_that_leaves_most_cells_empty_is_balanced():
     people, _ = as_people(
         pd.DataFrame({"gender": group, "age": random.random(rows), "fell": random.integers(0, 2, rows)}), person=None
     )
-    for blind in [True, False] * 12:
+    for _ in range(24):
         answers = random.random((rows, 2)) < random.uniform(0.05, 0.6, 2) + 0.05 * group[:, None]
         outcome = (random.random(rows) < 0.02 + answers @ random.uniform(0, 0.2, 2) + 0.01 * group).astype(int)
         cell = random.permutation(16)[answers @ [1, 2]]
-        fitted = Balancing.fit(people, Placement(cell, 16), outcome, Setup(), Limits(blind=blind))
+        fitted = Balancing.fit(people, Placement(cell, 16), outcome, Setup(), Limits())
         chances = fitted.chances[people.group, cell]
         reached = [chances[(people.group == one) & (outcome == 0)].mean(axis=0) for one in range(4)]
         assert np.ptp(reached, axis=0).max() < 0.01

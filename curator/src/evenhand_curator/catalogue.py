@@ -63,7 +63,13 @@ TECHNIQUES = {
     "erase": Entry("erase:Erase", Traits(), 3),
     "di": Entry("di:DisparateImpactRepair", Traits(uses_group=True, uses_chance=True), 4, "DiSettings"),
     "lfr": Entry(
-        "lfr:FairRepresentation", _BALANCED, 5, "LfrSettings", types_key="prototypes", is_built_to_conceal=True
+        "lfr:FairRepresentation",
+        Traits(matchable=False, conceals_by_construction=True, infers_group=True),
+        5,
+        "LfrSettings",
+        adapted={"balance": "auto"},
+        types_key="prototypes",
+        is_built_to_conceal=True,
     ),
     "optimized": Entry(
         "optimized:Optimized", _BALANCED, 6, "OptimizedSettings", types_key="cells", is_built_to_conceal=True

@@ -20,6 +20,8 @@ from tests.registers import ROLES, SECRET, as_people, make_register
 VARIANTS = {name: (name, {}) for name in TECHNIQUES} | {
     "di, partial": ("di", {"level": 0.5}),
     "lfr, soft": ("lfr", {"release": "soft"}),
+    "lfr, group": ("lfr", {"balance": "group"}),
+    "lfr, blind, numeric": ("lfr", {"balance": "blind", "columns": "numeric"}),
     "lfr, blind": ("lfr", {"balance": "blind"}),
     "lfr, 2021": ("lfr", {"release": "soft", "columns": "numeric", "prototypes": 5, "fairness": 50}),
 }
@@ -98,6 +100,12 @@ def test_its_traits_are_true(sanitiser):
     redrawn = sanitiser.apply(replace(PEOPLE, secret=Secret(b"another")))
     assert redrawn.equals(whole) != traits.uses_chance
     assert (len(whole.drop_duplicates()) > 32) == traits.matchable
+
+
+def test_the_traits_that_the_settings_decide_are_foreseen(variant, sanitiser):
+    name, setup = setup_for(variant)
+    if variant != "lfr":  # its default lets the table decide
+        assert type(sanitiser.technique).foreseen(TECHNIQUES[name].traits, setup) == sanitiser.traits
 
 
 def test_parity_works_too(variant):

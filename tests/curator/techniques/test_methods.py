@@ -114,7 +114,8 @@ def test_erase_leaves_nothing_for_a_linear_model():
 
 
 @pytest.mark.parametrize(
-    ("name", "own", "least_auc"), [("lfr", {}, 0.77), ("optimized", {}, 0.78), ("lfr", {"balance": "blind"}, 0.6)]
+    ("name", "own", "least_auc"),
+    [("lfr", {"balance": "group"}, 0.77), ("optimized", {}, 0.78), ("lfr", {"balance": "blind"}, 0.76)],
 )
 def test_balanced_cells_hide_the_group_within_each_outcome(name, own, least_auc):
     released = fit(name, **own).apply(PEOPLE)
@@ -131,7 +132,7 @@ def test_under_parity_balanced_cells_hide_the_group_overall(name):
 
 
 def test_lfr_keeps_its_prototypes_alive():
-    assert (np.bincount(fit("lfr").technique.nearest(PEOPLE), minlength=16) > 100).sum() >= 14
+    assert (np.bincount(fit("lfr", balance="group").technique.method.nearest(PEOPLE), minlength=16) > 100).sum() >= 14
 
 
 def test_lfr_tells_two_clear_clusters_apart():
@@ -191,7 +192,9 @@ def test_optimized_scores_new_people_by_one_function_and_training_people_out_of_
     assert remembered(trains=True) < 0.58 < remembered(trains=False)
 
 
-@pytest.mark.parametrize(("name", "own"), [("optimized", {}), ("lfr", {"balance": "group"})])
+@pytest.mark.parametrize(
+    ("name", "own"), [("optimized", {}), ("lfr", {"balance": "group"}), ("lfr", {"balance": "blind"})]
+)
 def test_the_balance_holds_for_people_where_high_risk_men_have_more_rows(name, own):
     known = np.flatnonzero(KNOWN)
     often = ((PEOPLE.group == 1) & (PEOPLE.features["frailty"] > 0.8))[known]
@@ -200,11 +203,11 @@ def test_the_balance_holds_for_people_where_high_risk_men_have_more_rows(name, o
     # The control gives every row a number of its own, so that rows are balanced.
     as_rows = replace(training, tokens=training.secret.numbered(training.tokens))
 
-    def false_alarm_gap(training):
+    def widest_gap(training):
         sanitiser = fit(name, training, OUTCOME[rows], **own)
         model = evenhand_vendor.fit(sanitiser.apply(PEOPLE[KNOWN]), OUTCOME[KNOWN])
-        flagged = pd.Series(model.score(sanitiser.apply(new)) >= 0.5)[OUTCOME[~KNOWN] == 0]
-        return np.ptp(flagged.groupby(new.group[flagged.index]).mean())
+        flagged = pd.Series(model.score(sanitiser.apply(new)) >= 0.5)
+        return np.ptp(flagged.groupby([OUTCOME[~KNOWN], new.group]).mean().unstack().to_numpy(), axis=1).max()
 
-    assert false_alarm_gap(as_rows) > 0.08
-    assert false_alarm_gap(training) < 0.035
+    assert widest_gap(as_rows) > 0.08
+    assert widest_gap(training) < 0.035

@@ -1,143 +1,108 @@
-"""Learning fair representations (Zemel et al. 2013), followed by balancing.
+"""Learning fair representations (Zemel et al. 2013): each person is replaced by a prototype.
 
-The paper releases x̂, a blend of prototypes. It is smooth in x, so a tree model reads the group back out
-of it. By default each person is given their nearest prototype instead, and is then balanced between
-prototypes, which hides the group from every model.
+There are two fits. The blind one needs neither the group nor chance when scoring, and is preferred. The
+paper's is balanced by group, or released as its blend.
 """
 
-from typing import Literal, Self
+from dataclasses import replace
+from typing import Any, Literal, Self
 
-import numpy as np
 import pandas as pd
-from pydantic import Field
-from scipy.special import softmax
+from pydantic import model_validator
 
 from evenhand_curator.catalogue import Traits
 from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
-from evenhand_curator.reading.kinds import kind_of
-from evenhand_curator.techniques.base import Setup, Technique, steering_groups
-from evenhand_curator.techniques.cells.balanced import BalancedCells
-from evenhand_curator.techniques.cells.balancing import Limits
-from evenhand_curator.techniques.cells.shares import Placement
-from evenhand_shared.errors import BadInput
-from evenhand_shared.records import Array, Record, StoredArray
-from evenhand_vendor.encoding import Encoding, NumberColumn
+from evenhand_curator.techniques.base import Setup, Technique
+from evenhand_curator.techniques.blind.prototypes import BlindPrototypes
+from evenhand_curator.techniques.lfr_choice import advantage_of_group
+from evenhand_curator.techniques.lfr_paper import PaperPrototypes
+from evenhand_curator.techniques.lfr_settings import LfrSettings as LfrSettings
+from evenhand_shared.records import Array
 
-_BATCH_VALUES = 5_000_000
-_DECIMALS = 6
-_SOFT_SUMMARY = translatable("Your data is replaced by a blend of the typical people whom you resemble.")
-
-
-class LfrSettings(Record):
-    prototypes: int = Field(16, ge=2, le=64, description="K, the number of typical rows, from 2 to 64.")
-    reconstruction: float = Field(0.01, ge=0, description="Ax, the weight on resembling the person's row.")
-    prediction: float = Field(1.0, ge=0, description="Ay, the weight on predicting the outcome.")
-    fairness: float = Field(0.02, ge=0, description="Az, the weight on using prototypes alike in all groups.")
-    release: Literal["prototype", "soft"] = Field(
-        "prototype", description='"soft" releases the paper\'s blend of prototypes, which hides less.'
-    )
-    columns: Literal["all", "numeric"] = Field(
-        "all", description='"numeric" leaves the categories as they are, which hides less.'
-    )
-    balance: Literal["group", "blind"] = Field(
-        "group", description='"blind" never uses a new person\'s group, at a cost in accuracy.'
-    )
+_WITH_REASON = {
+    "policy": translatable(
+        "Your data is replaced by that of a typical person whom you resemble. Neither your group nor chance decides "
+        "which, as the policy does not allow both. The group is guessed from your other data in order to cancel it, "
+        "so that all groups use the types alike."
+    ),
+    "as good": translatable(
+        "Your data is replaced by that of a typical person whom you resemble. Neither your group nor chance decides "
+        "which, as using them was not clearly better. The group is guessed from your other data in order to cancel "
+        "it, so that all groups use the types alike."
+    ),
+    "accuracy": translatable(
+        "Your data is replaced by that of the typical person whom you resemble most, with some people moved between "
+        "types by their group and a random draw so that the types say nothing about the group. Without group and "
+        "chance, the predictions were clearly worse."
+    ),
+    "balance": translatable(
+        "Your data is replaced by that of the typical person whom you resemble most, with some people moved between "
+        "types by their group and a random draw so that the types say nothing about the group. Without group and "
+        "chance, the group was clearly less well hidden."
+    ),
+}
 
 
 class FairRepresentation(Technique):
-    summary = translatable(
-        "Your data is replaced by that of the typical person whom you resemble most, with some people moved "
-        "between types by lot so that the types say nothing about the group."
-    )
+    summary = BlindPrototypes.summary
     enough_rows = 250_000
 
-    encoding: Encoding
-    prototypes: StoredArray
-    alpha: StoredArray
-    cells: BalancedCells | None
-    """None for the soft release."""
-    blind: bool
-    covers_all_columns: bool
+    method: BlindPrototypes | PaperPrototypes
+    reason: Literal["settings", "policy", "as good", "accuracy", "balance"] = "settings"
+    """Why it is that fit. The last two name what balancing by group was clearly better in."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, content: Any) -> Any:
+        return {"method": content} if isinstance(content, dict) and "method" not in content else content
 
     @classmethod
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
-        from evenhand_curator.techniques.prototypes import fit_prototypes
-
         own = setup.own(LfrSettings)
-        covered = [
-            name for name, column in people.features.items() if own.columns == "all" or kind_of(column) != "category"
-        ]
-        if not covered:
-            raise BadInput('lfr has `columns = "numeric"`, but no feature is numeric. Set it to "all".')
-        encoding = Encoding.fit(people.features[covered], outcome)
-        # The rows come in keyed order, so the first ones are a random sample.
-        sample = slice(min(60_000, 10 * _BATCH_VALUES // encoding.width("dense")))
-        strata = setup.strata(outcome)
-        steering = np.flatnonzero(steering_groups(people, strata, setup.policy.min_group))
-        member = (strata[sample, None, None] == np.unique(strata)[:, None]) & (
-            people.group[sample, None, None] == steering
-        )
-        matrix = encoding.matrix(people.features[sample], "dense")
-        prototypes, _, alpha = fit_prototypes(matrix, outcome[sample], member, own, setup.seed, setup.device)
-        fitted = cls(
-            encoding=encoding,
-            prototypes=prototypes,
-            alpha=alpha,
-            cells=None,
-            blind=own.balance == "blind",
-            covers_all_columns=len(covered) == people.features.shape[1],
-        )
-        if own.release == "soft":
-            return fitted
-        limits = Limits(blind=fitted.blind)
-        cells = BalancedCells.fit(people, Placement(fitted.nearest(people), own.prototypes), outcome, setup, limits)
-        return fitted.model_copy(update={"cells": cells})
+        if own.release == "soft" or own.balance == "group":
+            return cls(method=PaperPrototypes.fit(people, outcome, setup))
+        blind, risk = BlindPrototypes.fit_and_rank(people, outcome, setup)
+        if own.balance == "blind":
+            return cls(method=blind)
+        if not (setup.policy.group_at_scoring and setup.policy.chance_at_scoring):
+            return cls(method=blind, reason="policy")
+        if advantage := advantage_of_group(people, outcome, risk, setup):
+            return cls(method=PaperPrototypes.fit(people, outcome, setup), reason=advantage)
+        return cls(method=blind, reason="as good")
+
+    @property
+    def balance(self) -> Literal["blind", "group"]:
+        return "blind" if isinstance(self.method, BlindPrototypes) or self.method.blind else "group"
 
     def apply(self, people: People) -> pd.DataFrame:
-        changed = self.cells.apply(people, self.nearest(people)) if self.cells else self._blend(people)
-        columns = {
-            name: changed[name] if name in self.encoding.columns else own for name, own in people.features.items()
-        }
-        return pd.DataFrame(columns, copy=False)
+        return self.method.apply(people)
+
+    def release(self, people: People, trains: Array) -> pd.DataFrame:
+        return self.method.release(people, trains)
 
     def describe(self) -> str:
-        return self.summary if self.cells else _SOFT_SUMMARY
-
-    def nearest(self, people: People) -> Array:
-        return self._closeness(people).argmax(axis=1)
+        return _WITH_REASON.get(self.reason) or self.method.describe()
 
     def cell_chances(self, people: People) -> Array | None:
-        if self.cells is None or not self.covers_all_columns:
-            return None
-        return self.cells.chances(people, self.nearest(people))
+        return self.method.cell_chances(people)
+
+    @classmethod
+    def foreseen(cls, listed: Traits, setup: Setup) -> Traits:
+        own = setup.own(LfrSettings)
+        if own.release == "soft":
+            return Traits()
+        by_group = own.balance == "group"
+        return replace(
+            listed if own.columns == "all" else Traits(),
+            uses_group=by_group,
+            uses_chance=by_group,
+            infers_group=not by_group,
+        )
 
     def traits(self, listed: Traits) -> Traits:
-        balanced = self.cells is not None
-        return Traits(
-            uses_group=balanced and not self.blind,
-            uses_chance=balanced,
-            matchable=not (balanced and self.covers_all_columns),
-            conceals_by_construction=balanced and self.covers_all_columns,
-        )
+        return self.method.traits(listed)
 
     @property
     def unsteered_groups(self) -> list[int]:
-        return self.cells.balancing.unsteered if self.cells else []
-
-    def _closeness(self, people: People) -> Array:
-        weighted = self.prototypes * self.alpha
-        size = _BATCH_VALUES // len(self.alpha) + 1
-        batches = (people.features[start : start + size] for start in range(0, max(len(people), 1), size))
-        products = np.concatenate(
-            [self.encoding.matrix(batch, "dense").astype(float) @ weighted.T for batch in batches]
-        )
-        return 2 * products - (weighted * self.prototypes).sum(axis=1)
-
-    def _blend(self, people: People) -> pd.DataFrame:
-        """x̂. A number is in its own units, and a category becomes a measure of its outcome rate."""
-        memberships, columns = softmax(self._closeness(people), axis=1), {}
-        for name, span in self.encoding.spans("dense").items():
-            values, column = memberships @ self.prototypes[:, span.start], self.encoding.columns[name]
-            columns[name] = column.mean + column.scale * values if isinstance(column, NumberColumn) else values
-        return pd.DataFrame(columns).round(_DECIMALS)
+        return self.method.unsteered_groups

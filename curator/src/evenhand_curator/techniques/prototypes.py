@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from evenhand_curator.techniques.lfr import LfrSettings
+from evenhand_curator.techniques.lfr_settings import LfrSettings
 from evenhand_shared.progress import track
 from evenhand_shared.records import Array
 from evenhand_vendor.catalogue import Device
@@ -97,7 +97,7 @@ def fit_prototypes(
             return loss, Prototypes(*(tensor.clone() for tensor in vars(prototypes).values()))
 
     best_loss, best = min(
-        map(checked, _starts(rows[order[:_START_ROWS]], settings.prototypes)), key=lambda found: found[0]
+        map(checked, _starts(rows[order[:_START_ROWS]], settings.paper_prototypes)), key=lambda found: found[0]
     )
     current, waited = checked(best)[1], 0
     optimiser = Adam(tensor.requires_grad_() for tensor in vars(current).values())

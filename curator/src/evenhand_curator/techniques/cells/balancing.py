@@ -27,8 +27,6 @@ _OVERLONG_COST = 10.0
 
 @dataclass(frozen=True)
 class Limits:
-    blind: bool = False
-    """Everyone moves by the same chances, whatever their group."""
     max_move: float = 1.0
     """As a share of the ranking by risk. It gives way only where the groups cannot be balanced within it."""
     cells: int | None = None
@@ -49,20 +47,17 @@ class Balancing(Record):
         shares = shares / shares.sum(axis=1, keepdims=True)
         costs = _move_costs(counts, steering, limits)
 
-        fine = _cheapest_moves(shares[steering], costs[steering], blind=limits.blind)
+        fine = _cheapest_moves(shares[steering], costs[steering])
         reached = np.einsum("giy,gij->jy", counts[steering], fine)
         merged = merge_cells(reached, limits.cells, setup.policy.min_cell)
         chances = np.empty((len(counts), placement.cells, merged.shape[1]))
         chances[steering] = fine @ merged
         leader = np.flatnonzero(steering)[0]
         for group in np.flatnonzero(~steering):
-            if limits.blind:
-                chances[group] = chances[leader]
-            else:
-                weights = merged * reached.sum(axis=1, keepdims=True)
-                merged_costs = costs[group] @ (weights / weights.sum(axis=0))
-                target = chances[leader].T @ shares[leader]
-                chances[group] = _cheapest_moves(shares[[group]], merged_costs[None], target=target)[0]
+            weights = merged * reached.sum(axis=1, keepdims=True)
+            merged_costs = costs[group] @ (weights / weights.sum(axis=0))
+            target = chances[leader].T @ shares[leader]
+            chances[group] = _cheapest_moves(shares[[group]], merged_costs[None], target=target)[0]
         return cls(chances=chances, unsteered=np.flatnonzero(~steering[:-1]).tolist())
 
     @property
@@ -90,15 +85,15 @@ def _move_costs(counts: Array, steering: Array, limits: Limits) -> Array:
     return brier + weighted.sum(axis=2, keepdims=True) * penalty
 
 
-def _cheapest_moves(shares: Array, costs: Array, *, blind: bool = False, target: Array | None = None) -> Array:
+def _cheapest_moves(shares: Array, costs: Array, target: Array | None = None) -> Array:
     """Chances by group, input and output cell. `shares` are by group, input cell and stratum.
 
     All groups reach one distribution: `target` as nearly as they can, or else the cheapest one, exactly.
     """
     groups, inputs, outputs = costs.shape
     arrivals = [sparse.kron(own.T, sparse.identity(outputs)) for own in shares]
-    reached = sparse.vstack(arrivals) if blind else sparse.block_diag(arrivals)
-    move_costs = (costs.sum(axis=0) if blind else costs).ravel()
+    reached = sparse.block_diag(arrivals)
+    move_costs = costs.ravel()
     leaving = sparse.kron(sparse.identity(len(move_costs) // outputs), np.ones((1, outputs)))
     same = sparse.identity(reached.shape[0] // groups)
     if target is None:
@@ -112,4 +107,4 @@ def _cheapest_moves(shares: Array, costs: Array, *, blind: bool = False, target:
         np.append(wanted, np.ones(leaving.shape[0])),
     )
     chances = solution[: len(move_costs)].clip(0).reshape(-1, inputs, outputs)
-    return np.broadcast_to(chances / chances.sum(axis=2, keepdims=True), costs.shape)
+    return chances / chances.sum(axis=2, keepdims=True)

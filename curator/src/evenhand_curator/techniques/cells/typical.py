@@ -28,11 +28,14 @@ class TypicalRows(Record):
 
     @classmethod
     def fit(cls, features: pd.DataFrame, cell: Array, cells: int, min_cell: int) -> Self:
-        """The members' mean or most common value, changed where two cells would get the same row."""
+        """The value that most members have, or else their mean or commonest level. No two cells get the same row."""
         kinds = kinds_of(features)
         columns = [as_numbers(column) for _, column in features.items()]
         values = np.column_stack(
-            [_typical(column, kind, cell, cells) for column, kind in zip(columns, kinds.values(), strict=True)]
+            [
+                _typical(column, kind, cell, cells, min_cell)
+                for column, kind in zip(columns, kinds.values(), strict=True)
+            ]
         )
         taken: set[bytes] = set()
         for place, row in enumerate(values):
@@ -55,7 +58,7 @@ class TypicalRows(Record):
         return pd.DataFrame({name: column.take(cell) for name, column in columns.items()}, copy=False)
 
 
-def _typical(column: Array, kind: Kind, cell: Array, cells: int) -> Array:
+def _typical(column: Array, kind: Kind, cell: Array, cells: int, min_cell: int) -> Array:
     present = ~np.isnan(column)
     holders = np.bincount(cell[present], minlength=cells)
     if kind == "category":
@@ -65,6 +68,10 @@ def _typical(column: Array, kind: Kind, cell: Array, cells: int) -> Array:
     else:
         means = np.bincount(cell[present], column[present], cells) / holders.clip(1)
         values = means.round() if kind != "number" else np.array([float(f"{m:.{_SIGNIFICANT_DIGITS}g}") for m in means])
+        # A value that over half of the members have is their median.
+        medians = pd.Series(column).groupby(cell).median().reindex(range(cells)).to_numpy()
+        shared = np.bincount(cell, column == medians[cell], cells)
+        values = np.where((2 * shared > holders) & (shared >= min_cell), medians, values)
     return np.where(2 * holders > np.bincount(cell, minlength=cells), values + 0.0, np.nan)
 
 
