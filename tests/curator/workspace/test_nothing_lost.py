@@ -145,8 +145,8 @@ def test_every_command_that_reads_a_table_takes_the_same_options():
 
 
 def test_init_names_columns_that_together_give_the_outcome_away(office):
-    table = make_register(2000).assign(start=lambda own: (own.index * 37) % 600)
-    table["end"] = table["start"] + 20 + table.index % 50 + 100 * table["fell"]
+    table = make_register(2000).assign(start=lambda own: (own.index * 37) % 600 // 5 * 5)
+    table["end"] = table["start"] + 20 + table.index % 10 * 5 + 100 * table["fell"]
     assert set(office.init(table)["tell_the_outcome"]) == {"start", "end"}
 
 
