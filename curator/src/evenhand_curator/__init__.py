@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from evenhand_curator.api.audits import Audit as Audit
     from evenhand_curator.api.audits import audit as audit
     from evenhand_curator.api.audits import verify as verify
+    from evenhand_curator.api.lists import link as link
     from evenhand_curator.api.releases import prepare as prepare
     from evenhand_curator.api.studies import compare as compare
     from evenhand_curator.proposing.proposal import propose_settings as propose_settings
     from evenhand_curator.reading.reader import read_table as read_table
-    from evenhand_curator.release.linking import link as link
     from evenhand_curator.settings import About as About
     from evenhand_curator.settings import Policy as Policy
     from evenhand_curator.settings import Settings as Settings
@@ -28,7 +28,7 @@ _MODULES = {
     "air_features": "air.raw",
     "audit": "api.audits",
     "compare": "api.studies",
-    "link": "release.linking",
+    "link": "api.lists",
     "prepare": "api.releases",
     "propose_settings": "proposing.proposal",
     "read_table": "reading.reader",

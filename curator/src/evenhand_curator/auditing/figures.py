@@ -110,7 +110,7 @@ def judgement(assessment: Assessment, mask: Mask | None = None) -> Judgement:
     pairs = Comparer(assessment, mask).notable_pairs()
 
     def share(count: float) -> float | None:
-        return None if mask.hides_totals else float(count / rows)
+        return None if mask.hides_totals or not rows else float(count / rows)
 
     return Judgement(
         is_exact=is_exact,

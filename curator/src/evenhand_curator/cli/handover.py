@@ -20,6 +20,7 @@ from evenhand_curator.cli.summaries import (
     with_files,
     wrote,
 )
+from evenhand_curator.language import translatable
 from evenhand_curator.passphrases import AttendedFolder
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish
@@ -28,9 +29,11 @@ from evenhand_vendor.catalogue import Device
 commands = Typer()
 
 _AFTER_VERIFY = {
-    "pass": "then score new people with `curator transform NEW`",
-    "fail": "do not use the model. Try another technique with `curator prepare`, or as a last resort `curator adjust`",
-    "inconclusive": "`curator verify --outcomes FILE` adds the people from later batches",
+    "pass": translatable("then score new people with `curator transform NEW`"),
+    "fail": translatable(
+        "do not use the model. Try another technique with `curator prepare`, or as a last resort `curator adjust`"
+    ),
+    "inconclusive": translatable("`curator verify --outcomes FILE` adds the people from later batches"),
 }
 
 
@@ -85,6 +88,7 @@ def init(
     own_rows: options.OwnRows = False,
     capacity: options.Capacity = None,
     horizon: options.Horizon = None,
+    tolerance: Annotated[float | None, Option(help="A difference surely smaller than this passes.")] = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
@@ -99,7 +103,7 @@ def init(
 
         policy = Policy.given(
             criterion=criterion, group_at_scoring=not no_group, chance_at_scoring=not no_chance, own_rows=own_rows,
-            capacity=capacity, horizon_days=horizon,
+            capacity=capacity, horizon_days=horizon, tolerance=tolerance,
         )  # fmt: skip
         done = workspace.init(
             AttendedFolder(out, OFFICE.prompt), data, outcome=outcome, positive=positive, negative=negative,
@@ -178,16 +182,25 @@ def prepare(
 def verify(
     predictions: Annotated[
         list[Path] | None,
-        Argument(
-            help="The vendor's predictions. With --outcomes, any number of batches'; by default all that were linked."
-        ),
+        Argument(help="The vendor's predictions. With --outcomes or --events, only those that were never linked."),
     ] = None,
+    capacity: options.Capacity = None,
     outcomes: Annotated[
-        Path | None, Option(metavar="FILE", help="What later happened to the people in scored batches.")
+        list[Path] | None, Option(metavar="FILE", help="What later happened to scored people. Repeatable.")
+    ] = None,
+    date_column: Annotated[
+        str | None, Option(metavar="COL", help="The outcomes' column with the day of the screening meant.")
     ] = None,
     treated: Annotated[
         str | None, Option(metavar="COL", help="The outcomes' yes/no column for people who were treated.")
     ] = None,
+    negative: options.Negative = None,
+    events: Annotated[Path | None, Option(metavar="FILE", help="A dated list of events, such as falls.")] = None,
+    event_date: Annotated[str | None, Option(metavar="COL", help="The events' column of days.")] = None,
+    through: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="The last day that the events cover.")] = None,
+    horizon: options.Horizon = None,
+    dates: options.Dates = None,
+    same_group: options.SameGroup = None,
     also_by: options.AlsoBy = None,
     language: options.LanguageOption = None,
     decimal: options.Decimal = None,
@@ -198,51 +211,62 @@ def verify(
 ) -> None:
     """Audit a vendor's predictions by group, and sign the audit. Exit code 0 is pass, 3 fail, 4 inconclusive."""
     with command(as_json):
-        if outcomes:
+        if outcomes or events:
             audited = workspace.monitor(
-                OFFICE,
-                predictions or [],
-                outcomes,
-                treated=treated,
-                out=out,
-                also_by=also_by or (),
-                language=language,
-            )
-        elif not predictions or len(predictions) > 1 or treated:
+                OFFICE, predictions or [], outcomes or [], treated=treated, date_column=date_column,
+                negative=negative or (), events=events, event_date=event_date, through=through, horizon=horizon,
+                dates=dates, same_groups=options.parsed_spellings(same_group), capacity=capacity, out=out,
+                also_by=also_by or (), language=language, decimal=decimal, sheet=sheet, encoding=encoding,
+            )  # fmt: skip
+        elif len(predictions or []) != 1 or any((treated, date_column, negative, event_date, through, horizon)):
             raise BadInput(
-                "Name one predictions file. Several, or --treated, are for batches and need --outcomes FILE."
+                "Name one predictions file. Several, and the options about outcomes, are for batches and need "
+                "--outcomes FILE or --events FILE."
             )
         else:
             audited = workspace.verify(
-                OFFICE,
-                predictions[0],
-                out=out,
-                also_by=also_by or (),
-                language=language,
-                decimal=decimal,
-                sheet=sheet,
-                encoding=encoding,
-            )
+                OFFICE, (predictions or [])[0], capacity=capacity, out=out, also_by=also_by or (), language=language,
+                decimal=decimal, sheet=sheet, encoding=encoding,
+            )  # fmt: skip
         figures = audited.audit.figures(audited.language)
     finish_audit(as_json, figures, audited.files, _AFTER_VERIFY)
 
 
-@commands.command(epilog="Example: curator link predictions.csv --out caseworkers.xlsx")
+@commands.command(epilog="Example: curator link predictions.csv --places 60 --out caseworkers.xlsx")
 def link(
     file: Annotated[Path, Argument(help="Predictions, a bundle or a batch.")],
     out: Annotated[Path, Option(metavar="FILE", help="The .csv or .xlsx file to write.")] = Path("linked.csv"),
+    places: Annotated[int | None, Option(min=1, metavar="N", help="Flag this many people, from the top.")] = None,
+    capacity: options.Capacity = None,
+    accept_fail: Annotated[
+        bool, Option("--accept-fail", help="List them although the release failed its audit. This is recorded.")
+    ] = False,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     as_json: AsJson = False,
 ) -> None:
-    """Turn row ids back into people, with a risk score from 0 to 100 for predictions."""
+    """Turn row ids back into people, and predictions into the caseworkers' list."""
     with command(as_json):
-        linked = workspace.link(OFFICE, file, out=out, decimal=decimal, sheet=sheet, encoding=encoding)
+        linked = workspace.link(
+            OFFICE, file, out=out, places=places, capacity=capacity, accept_fail=accept_fail,
+            decimal=decimal, sheet=sheet, encoding=encoding,
+        )  # fmt: skip
+    summary: dict[str, object] = {"release": linked.release, "rows": len(linked.table)}
+    lines = [f"Linked {len(linked.table):,} rows of release {linked.release}."]
+    if listing := linked.listing:
+        flagged, tied, left_open = (int(listing.scores[name].sum()) for name in ("decision", "tied", "left_open"))
+        summary |= {"rule": listing.rule.model_dump(), "flagged": flagged, "tied": tied}
+        lines.append(f"Flagged: {flagged:,}.")
+        if left_open:
+            left = listing.rule.places_among(len(linked.table)) - flagged
+            lines.append(f"{tied:,} share the score at the cut. They are marked `tied`; a caseworker chooses {left:,}.")
+        elif tied:
+            lines.append(f"{tied:,} shared the score at the cut, and a random draw chose among them.")
     finish(
         as_json,
-        with_files({"release": linked.release, "rows": len(linked.table)}, [linked.file]),
-        f"Linked {len(linked.table):,} rows of release {linked.release}. {wrote([linked.file])}",
+        with_files(summary, [linked.file]),
+        " ".join([*lines, wrote([linked.file])]),
         f"open {linked.file}. It names people, so never send it to the vendor",
     )
 

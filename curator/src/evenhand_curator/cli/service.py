@@ -10,13 +10,16 @@ from evenhand_curator.choices import Goal
 from evenhand_curator.cli import options
 from evenhand_curator.cli.options import HERE, OFFICE
 from evenhand_curator.cli.summaries import bullets, finish_audit, with_files, wrote
+from evenhand_curator.language import translatable
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish
 
 commands = Typer()
 
-_USE_ADJUSTED = "adjust each batch's predictions with this command too. Never send adjusted.csv to the vendor"
-_AFTER_ADJUST = {"pass": _USE_ADJUSTED, "inconclusive": _USE_ADJUSTED, "fail": "do not use the model"}
+_USE_ADJUSTED = translatable(
+    "adjust each batch's predictions with this command too. Never send adjusted.csv to the vendor"
+)
+_AFTER_ADJUST = {"pass": _USE_ADJUSTED, "inconclusive": _USE_ADJUSTED, "fail": translatable("do not use the model")}
 
 
 @commands.command(epilog="Example: curator transform this_week.xlsx")
@@ -81,6 +84,7 @@ def transform(
 def adjust(
     predictions: Annotated[Path, Argument(help="The vendor's predictions, for the audit rows or for a batch.")],
     goal: Annotated[Goal, Option(help="Equal misses and false alarms, or equal misses only.")] = "equalised-odds",
+    capacity: options.Capacity = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
@@ -95,7 +99,15 @@ def adjust(
     """
     with command(as_json):
         done = workspace.adjust(
-            OFFICE, predictions, goal=goal, out=out, language=language, decimal=decimal, sheet=sheet, encoding=encoding
+            OFFICE,
+            predictions,
+            goal=goal,
+            capacity=capacity,
+            out=out,
+            language=language,
+            decimal=decimal,
+            sheet=sheet,
+            encoding=encoding,
         )
         figures = done.audited.audit.figures(done.audited.language) if done.audited else None
     if done.audited and figures:
@@ -114,10 +126,11 @@ def explain(
     with command(as_json):
         done = workspace.explain(OFFICE, person, out=out, language=language)
     score = done.report.risk_score
+    headline = f"{person} {'has no score' if score is None else f'has the risk score {score}'}. Their page begins:"
     finish(
         as_json,
         with_files(done.report, done.files),
-        f"{person} {'has no score' if score is None else f'has the risk score {score}'}. {wrote(done.files)}",
+        f"{headline}\n{bullets(done.report.findings)}\n{wrote(done.files)}",
         f"check who is asking, then give them {done.files[0]}",
     )
 

@@ -44,6 +44,7 @@ class Datasheet(Record):
     features: dict[str, Kind]
     withheld: dict[str, str]
     pooled: list[str]
+    treated_labels: int | None = 0
     left_out: list[str]
     """Features that the technique does not release."""
     tell_the_outcome: list[str]

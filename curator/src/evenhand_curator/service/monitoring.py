@@ -67,6 +67,8 @@ class ReleaseVerdict(Record):
 
 
 class MonitoringFigures(Record):
+    rows_in_use: int | None
+    """Those of the release in use, which the verdict is about. The audit's `rows` is the total over all releases."""
     deliveries: int
     waiting: int | None
     unmatched: int | None
@@ -97,6 +99,7 @@ class Monitoring:
         months = math.ceil(shown.more_people / pace) if shown.more_people and pace else None
         wait: Literal["settles", "never"] = "never" if (months or 0) > LONGEST_WAIT_MONTHS else "settles"
         monitoring = MonitoringFigures(
+            rows_in_use=shown.rows,
             deliveries=len(pool.dates),
             waiting=publishable(pool.waiting, min_cell),
             unmatched=publishable(pool.unmatched, min_cell),
@@ -111,12 +114,15 @@ class Monitoring:
                 one.model_copy(update={"rows": one.rows and publishable(one.rows, min_cell)}) for one in self.earlier
             ],
         )
-        return MonitoredFigures(**dict(shown), monitoring=monitoring)
+        # A total is shown only where its parts are, or it would give a hidden one away.
+        parts = [shown.rows, *(one.rows for one in monitoring.earlier)]
+        rows = None if None in parts else sum(filter(None, parts))
+        return MonitoredFigures(**dict(shown) | {"rows": rows}, monitoring=monitoring)
 
     def _people_a_month(self) -> int | None:
         """Of those with an outcome, to two digits. None until their lists span a week."""
         days = {date.fromisoformat(self.pool.dates[place][:10]) for place in self.pool.people["delivery"].unique()}
-        if (span := (max(days) - min(days)).days) < 7:
+        if not days or (span := (max(days) - min(days)).days) < 7:
             return None
         pace = self.assessment.tally.people.sum() * (len(days) - 1) / len(days) * _DAYS_A_MONTH / span
         return max(round(float(f"{pace:.2g}")), 1)
@@ -195,7 +201,7 @@ def monitor(
 ) -> AuditResult:
     """The decisions are judged as they were linked. `rule` is how they were made, if not as the policy says."""
     held, roles, people = Table(pool.register, "The scored batches"), release.settings.roles, pool.people
-    group = spelling.as_categories(people["group"])
+    group = spelling.as_categories(people["group"]) if len(people) else release.people["group"].array[:0]
     groups = Groups(list(group.categories), group.codes.astype(np.intp))
     rule = rule or Rule.of(bar.policy, has_decisions=True)
     unit = "token" if roles.person else "row_id"  # without names, equal rows in two batches are two people

@@ -1,13 +1,16 @@
 """Removing personal data from the vault: one person's, or all of an expired release's."""
 
 import shutil
+from typing import get_args
 
+import numpy as np
 import pandas as pd
 
 from evenhand_curator.release.delivery import ERASED
 from evenhand_curator.vault.events import Expired
 from evenhand_curator.vault.frames import write_frame
-from evenhand_curator.vault.shelf import BUNDLE_FILE, SANITISER_FILE, SCORES_FILE, Stored
+from evenhand_curator.vault.service_record import keep_events_of
+from evenhand_curator.vault.shelf import BUNDLE_FILE, SANITISER_FILE, ScoresKind, Stored, everything_kept
 from evenhand_curator.vault.vault import STUDIES_FOLDER, Vault
 
 
@@ -17,8 +20,9 @@ def erase_rows(stored: Stored, source_rows: pd.Index) -> None:
     rows = stored.table("rows")
     rows["source_row"] = rows["source_row"].mask(rows["source_row"].isin(source_rows), ERASED)
     write_frame(stored.path / "rows.parquet", rows)
-    if (scores := stored.scores()) is not None:
-        write_frame(stored.path / SCORES_FILE, scores.drop(source_rows, errors="ignore"))
+    for kind in get_args(ScoresKind):
+        if (scores := stored.scores(kind)) is not None:
+            stored.save_scores(scores.drop(source_rows, errors="ignore"), kind)
     # `people` goes last: it is how a run that was killed midway finds the person again.
     for name in ("register", "people"):
         kept = stored.table(name).drop(source_rows, errors="ignore")
@@ -38,4 +42,7 @@ def erase_release(stored: Stored) -> None:
         shutil.rmtree(stored.path / "batches")
     for path in [*stored.path.glob("*.parquet"), stored.path / SANITISER_FILE]:
         path.unlink(missing_ok=True)
+    others = [one for one in everything_kept(stored.vault) if one.batch and one.release != stored.release]
+    screened = [one.table("people", ["token"])["token"].to_numpy() for one in others if one.path.exists()]
+    keep_events_of(stored.vault, lambda tokens: np.isin(tokens, np.concatenate([tokens[:0], *screened])))
     stored.vault.record(Expired(release=stored.release))

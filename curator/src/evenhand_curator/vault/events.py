@@ -84,6 +84,8 @@ class Scored(Answered):
     batch: str | None
     predictions: str | None = None
     adjusted: str | None = None
+    places: int | None = None
+    capacity: float | None = None
     accepted_fail: bool = False
     corrected: bool = False
     """An earlier list for the same batch gave other scores or decisions."""
@@ -97,6 +99,8 @@ class Audited(Judged):
     NAME = "audit"
     predictions: str
     submission: int | None
+    capacity: float | None = None
+    of_adjusted: bool = False
 
 
 class Adjusted(Audited):
@@ -108,6 +112,9 @@ class Monitored(Judged):
     NAME = "monitoring"
     pool: str
     look: int
+    corrected: int = 0
+    """How many outcomes were changed."""
+    treated_column: str | None = None
     other_releases: dict[str, Verdict] = {}
 
 

@@ -1,5 +1,6 @@
 """The vault's tables, as Parquet."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,17 @@ from evenhand_shared.files import replacing
 
 
 def write_frame(path: Path, frame: pd.DataFrame, **metadata: str) -> None:
-    table = pa.Table.from_pandas(frame, preserve_index=frame.index.name is not None)
-    repetitive = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
-    with replacing(path, private=True) as [file]:
-        table = table.replace_schema_metadata(table.schema.metadata | metadata)
-        pq.write_table(table, file, use_dictionary=repetitive, compression="zstd", write_statistics=False)
+    write_frames({path: frame}, **metadata)
+
+
+def write_frames(frames: Mapping[Path, pd.DataFrame], **metadata: str) -> None:
+    """None takes its place until all are written."""
+    with replacing(*frames, private=True) as files:
+        for file, frame in zip(files, frames.values(), strict=True):
+            table = pa.Table.from_pandas(frame, preserve_index=frame.index.name is not None)
+            repetitive = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
+            table = table.replace_schema_metadata(table.schema.metadata | metadata)
+            pq.write_table(table, file, use_dictionary=repetitive, compression="zstd", write_statistics=False)
 
 
 def read_frame(path: Path, **options: Any) -> pd.DataFrame:

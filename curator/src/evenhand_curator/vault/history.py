@@ -2,7 +2,18 @@
 
 from datetime import date
 
-from evenhand_curator.vault.events import Adjusted, Answered, Audited, Erased, Expired, Released, Rotated, Scored
+from evenhand_curator.vault.events import (
+    Adjusted,
+    Answered,
+    Audited,
+    Erased,
+    Expired,
+    Judged,
+    Monitored,
+    Released,
+    Rotated,
+    Scored,
+)
 from evenhand_curator.vault.ledger import Ledger
 
 
@@ -37,6 +48,47 @@ def submissions(ledger: Ledger) -> list[str]:
 def adjusted(ledger: Ledger) -> set[str]:
     """The digests of the predictions that `adjust` has written."""
     return {entry.adjusted for entry in ledger.entries if isinstance(entry, Adjusted | Scored) and entry.adjusted}
+
+
+def lists(ledger: Ledger) -> dict[str, Scored]:
+    """By batch or release, its latest linking, in the order of those."""
+    latest: dict[str, Scored] = {}
+    for entry in ledger.events(Scored):
+        if entry.predictions:
+            latest.pop(entry.batch or entry.release, None)
+            latest[entry.batch or entry.release] = entry
+    return latest
+
+
+def audits(ledger: Ledger, release: str, *, of_adjusted: bool) -> list[Judged]:
+    """The verdicts that bear on a release's scores, as the vendor gives them or as `adjust` does."""
+    found: list[Judged] = []
+    for entry in ledger.events(Judged):
+        if isinstance(entry, Monitored) and release in entry.other_releases:
+            found.append(entry.model_copy(update={"verdict": entry.other_releases[release]}))
+        elif entry.release == release and (
+            not isinstance(entry, Audited) or _is_adjusted(entry, ledger) == of_adjusted
+        ):
+            found.append(entry)
+    return found
+
+
+def has_failed(verdicts: list[Judged]) -> bool:
+    """Whether the latest audit failed. Monitoring that cannot tell yet does not lift a fail on the audit people."""
+    failed_audit, failed_in_use = False, False
+    for entry in verdicts:
+        failed_in_use = entry.verdict == "fail"
+        if isinstance(entry, Audited) or entry.verdict == "pass":
+            failed_audit = entry.verdict == "fail"
+    return failed_audit or failed_in_use
+
+
+def _is_adjusted(entry: Audited, ledger: Ledger) -> bool:
+    return entry.of_adjusted or isinstance(entry, Adjusted) or entry.predictions in adjusted(ledger)
+
+
+def treatment_columns(ledger: Ledger) -> list[str]:
+    return list(dict.fromkeys(entry.treated_column for entry in ledger.events(Monitored) if entry.treated_column))
 
 
 def has_thresholds(ledger: Ledger, release: str) -> bool:

@@ -13,7 +13,7 @@ from evenhand_curator.identity.format_1 import Form
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import Delivery, Release, Sent
 from evenhand_curator.release.row_ids import prefix_of, prefixes
-from evenhand_curator.release.submission import Submission, row_ids_of
+from evenhand_curator.release.submission import row_ids_of
 from evenhand_curator.settings import Settings
 from evenhand_curator.vault import history
 from evenhand_curator.vault.events import Batched, Event, Released
@@ -28,7 +28,10 @@ if TYPE_CHECKING:
     from evenhand_curator.techniques.sanitiser import Sanitiser
 
 PERSONAL_TABLES = ("rows", "people", "register")
-SCORES_FILE = "scores.parquet"
+ScoresKind = Literal["scores", "adjusted", "unadjusted", "observed"]
+"""Tables by `source_row`. `scores` are a batch's as linked, or a release's as last audited. A release may also have
+them `adjusted`, and a batch as they were `unadjusted`, and what was later `observed`."""
+THRESHOLDS_FILE = "thresholds.json"
 BUNDLE_FILE = "bundle.parquet"
 SANITISER_FILE = "sanitiser.json"
 RELEASE_FILE = "release.json"
@@ -113,21 +116,21 @@ class Stored:
         path = self.release_path / SANITISER_FILE
         return Sanitiser.from_json(read_bytes(path), str(path))
 
-    def save_scores(self, submission: Submission) -> None:
-        """The latest predictions for each true row, kept to answer a citizen's request."""
-        write_frame(self.path / SCORES_FILE, submission.by_source_row())
+    def save_scores(self, scores: pd.DataFrame, kind: ScoresKind = "scores") -> None:
+        write_frame(self.path / f"{kind}.parquet", scores)
 
-    @property
-    def has_scores(self) -> bool:
-        return (self.path / SCORES_FILE).exists()
+    def has_scores(self, kind: ScoresKind = "scores") -> bool:
+        return (self.path / f"{kind}.parquet").exists()
 
-    def scores(self) -> pd.DataFrame | None:
-        return read_frame(self.path / SCORES_FILE) if self.has_scores else None
+    def scores(self, kind: ScoresKind = "scores") -> pd.DataFrame | None:
+        return read_frame(self.path / f"{kind}.parquet") if self.has_scores(kind) else None
 
     def keep_audit(self, files: Mapping[str, bytes]) -> None:
-        """Under the number that its ledger entry is about to get."""
-        folder = self.release_path / "audits" / str(len(self.vault.ledger.entries) + 1)
-        write_files(folder, files, private=True)
+        """Call it just before the ledger records the audit."""
+        write_files(self.release_path / "audits" / str(len(self.vault.ledger.entries) + 1), files, private=True)
+
+    def audit_path(self, entry: Event) -> Path:
+        return self.release_path / "audits" / str(entry.number)
 
     def _require_unexpired(self) -> None:
         if self.is_expired:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from evenhand_curator.workspace.monitoring import monitor as monitor
     from evenhand_curator.workspace.releases import prepare as prepare
     from evenhand_curator.workspace.setup import init as init
+    from evenhand_curator.workspace.standing import status as status
     from evenhand_curator.workspace.studies import describe as describe
     from evenhand_curator.workspace.studies import study as study
 
@@ -43,6 +44,7 @@ _MODULES = {
     "restore": "custody",
     "rotate": "custody",
     "set_passphrase": "custody",
+    "status": "standing",
     "study": "studies",
     "transform": "batches",
     "verify": "audits",

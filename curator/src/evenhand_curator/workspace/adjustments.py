@@ -11,19 +11,19 @@ from evenhand_curator.service import adjustment
 from evenhand_curator.service.thresholds import Thresholds
 from evenhand_curator.settings import Source
 from evenhand_curator.vault import events, history
-from evenhand_curator.vault.shelf import Stored, stored_for
+from evenhand_curator.vault.shelf import THRESHOLDS_FILE, Stored, stored_for
 from evenhand_curator.workspace.audits import Audited, signing
 from evenhand_curator.workspace.folder import working_in
 from evenhand_curator.workspace.inputs import (
     read_predictions_file,
 )
 from evenhand_curator.workspace.outputs import AUDIT_FILES, require_room, staged
+from evenhand_curator.workspace.policies import policy_in_service, under
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import read_bytes, write_file
 from evenhand_shared.predictions import predictions_csv, predictions_table
 
 ADJUSTED_FILE = "adjusted.csv"
-_THRESHOLDS_FILE = "thresholds.json"
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ def adjust(
     predictions: Path | str,
     *,
     goal: Goal = "equalised-odds",
+    capacity: float | str | None = None,
     out: Path | str | None = None,
     language: LanguageCode | None = None,
     decimal: DecimalMark | None = None,
@@ -48,7 +49,7 @@ def adjust(
     out = Path(out or folder)
     with working_in(folder) as vault:
         stored = stored_for(vault, table)
-        delivery = stored.load()
+        delivery = under(stored.load(), policy_in_service(stored, capacity=capacity))
         before = Submission.of(table, delivery)
         if before.digest in history.adjusted(vault.ledger):
             raise BadInput(f"{table.source} is already adjusted. Give the vendor's own predictions.")
@@ -72,18 +73,23 @@ def _fit(
         predictions=audit.digest,
         adjusted=after.digest,
         submission=audit.assessment.bar.submission,
+        capacity=release.settings.policy.capacity,
     )
     with staged(out, _file_of(after), private=True), signing(stored, audit, event, out, language) as audited:
-        write_file(stored.path / _THRESHOLDS_FILE, thresholds.to_json(), private=True)
+        write_file(stored.path / THRESHOLDS_FILE, thresholds.to_json(), private=True)
+        stored.save_scores(after.by_source_row(), "adjusted")
     return audited
 
 
 def _apply(stored: Stored, batch: Delivery, before: Submission, out: Path) -> None:
-    if not (kept := stored.release_path / _THRESHOLDS_FILE).exists():
+    if not (kept := stored.release_path / THRESHOLDS_FILE).exists():
         raise BadInput("This release has no thresholds yet. Run `curator adjust` on its audit predictions first.")
     thresholds = Thresholds.from_json(read_bytes(kept), str(kept))
     after = adjustment.adjusted(batch, before, thresholds, stored.vault.secret)
     with staged(out, _file_of(after), private=True):
+        if not stored.has_scores("observed"):  # with these, `explain` can say what the thresholds did
+            stored.save_scores(before.by_source_row(), "unadjusted")
+            write_file(stored.path / THRESHOLDS_FILE, thresholds.to_json(), private=True)
         stored.vault.record(events.Scored(release=stored.release, batch=stored.batch, adjusted=after.digest))
 
 

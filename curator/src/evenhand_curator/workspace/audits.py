@@ -22,6 +22,7 @@ from evenhand_curator.workspace.inputs import (
     read_predictions_file,
 )
 from evenhand_curator.workspace.outputs import AUDIT_ENVELOPE, AUDIT_FILES, require_room, staged
+from evenhand_curator.workspace.policies import policy_in_service, under
 from evenhand_shared.envelope import seal
 from evenhand_shared.errors import BadInput
 from evenhand_shared.progress import step
@@ -38,6 +39,7 @@ def verify(
     folder: Folder,
     predictions: Path | str,
     *,
+    capacity: float | str | None = None,
     out: Path | str | None = None,
     also_by: Sequence[str] = (),
     language: LanguageCode | None = None,
@@ -56,9 +58,9 @@ def verify(
                 "--outcomes FILE, or list the people with `curator link`."
             )
         with step("Joining the predictions to their people"):
-            release = stored.load_release()
+            release = under(stored.load_release(), policy_in_service(stored, capacity=capacity))
             submission = Submission.of(table, release)
-        if submission.digest in history.adjusted(vault.ledger):
+        if is_adjusted := submission.digest in history.adjusted(vault.ledger):
             from evenhand_curator.service.adjustment import judged_half
 
             release = judged_half(release, vault.secret)
@@ -68,9 +70,11 @@ def verify(
             verdict=audit.verdict,
             predictions=audit.digest,
             submission=audit.assessment.bar.submission,
+            capacity=release.settings.policy.capacity,
+            of_adjusted=is_adjusted,
         )
         with signing(stored, audit, event, out, language) as audited:
-            stored.save_scores(submission)
+            stored.save_scores(submission.by_source_row(), "adjusted" if is_adjusted else "scores")
         return audited
 
 
@@ -89,6 +93,6 @@ def signing(
     files = report_files("audit", audit.for_publishing(language), language)
     files[AUDIT_ENVELOPE] = seal(files, facts | event.model_dump(exclude_unset=True), vault.signing_key)
     with staged(out, files) as paths:
-        stored.keep_audit(files)
         yield Audited(audit, language, paths)
+        stored.keep_audit(files)
         vault.record(event)

@@ -14,6 +14,7 @@ from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault.erasure import erase_rows, erase_unfinished_studies
 from evenhand_curator.vault.events import Erased
 from evenhand_curator.vault.look_up import key_of, not_found, rows_of
+from evenhand_curator.vault.service_record import keep_events_of, load_events
 from evenhand_curator.vault.shelf import everything_kept, everything_stored
 from evenhand_curator.vault.sides import add_forgotten, are_forgotten, load_split, save_split
 from evenhand_curator.vault.vault import Vault
@@ -29,6 +30,7 @@ def forget(folder: Folder, person: str) -> list[Sent]:
         key, split = key_of(vault, person), load_split(vault)
         found, is_repeat = rows_of(vault, [key]), bool(are_forgotten(vault, pd.Series([person]))[0])
         is_known = bool(found) or is_repeat or split.knows(person, key, vault.secret)
+        is_known |= (dated := load_events(vault)) is not None and key in dated["token"].to_numpy()
         if not is_known or not all(one.identity.person for one in split.registers):
             if (row_keys := _keys_in_the_register(vault, key, split)) is None and not is_known:
                 raise not_found(vault, person)
@@ -43,6 +45,7 @@ def forget(folder: Folder, person: str) -> list[Sent]:
         add_forgotten(vault, key)
         vault.record(Erased(deliveries=[stored.id for stored in found]))
         save_split(vault, replace(split, sides=split.sides.without(np.array([key]))))
+        keep_events_of(vault, lambda tokens: tokens != key)
         erase_unfinished_studies(vault)
         for stored, rows in found.items():
             erase_rows(stored, rows)

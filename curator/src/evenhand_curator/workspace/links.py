@@ -5,25 +5,29 @@ from pathlib import Path
 
 import pandas as pd
 
+from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.choices import DecimalMark
 from evenhand_curator.passphrases import Folder
-from evenhand_curator.release import linking
+from evenhand_curator.release.chances import Chances
+from evenhand_curator.release.linking import Listing, caseworkers_list, holds_predictions, linked_rows
 from evenhand_curator.release.submission import PREDICTION_COLUMNS, Submission
 from evenhand_curator.report.spreadsheet import spreadsheet
 from evenhand_curator.settings import Source
 from evenhand_curator.vault import events, history
-from evenhand_curator.vault.shelf import stored_for
+from evenhand_curator.vault.shelf import Stored, stored_for
 from evenhand_curator.workspace.folder import working_in
-from evenhand_curator.workspace.inputs import (
-    read_source,
-)
+from evenhand_curator.workspace.inputs import read_source
+from evenhand_curator.workspace.outputs import staged
+from evenhand_curator.workspace.policies import policy_in_service
 from evenhand_shared.envelope import sha256
-from evenhand_shared.errors import BadInput
+from evenhand_shared.errors import BadInput, Refused
 from evenhand_shared.files import write_file
 from evenhand_shared.limits import LIMITS
 from evenhand_shared.progress import notice
 
 _WRITTEN_FILE = "lists.txt"
+_AUDITED_TOPS = (0.05, 0.2)
+_NEAR = 1.25
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Linked:
     table: pd.DataFrame
     release: str
     file: Path
+    listing: Listing | None
+    """None for a bundle or batch."""
 
 
 def link(
@@ -38,34 +44,106 @@ def link(
     file: Path | str,
     *,
     out: Path | str | None = None,
+    places: int | None = None,
+    capacity: float | str | None = None,
+    accept_fail: bool = False,
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Linked:
     """`out` ends in .csv or .xlsx. It replaces only an earlier list that nobody has changed."""
-    path = Path(out or Path(folder, "linked.csv"))
-    table = read_source(
-        file,
-        PREDICTION_COLUMNS,
-        Source(decimal=decimal, sheet=sheet, encoding=encoding),
-        replace(LIMITS, workbooks=False),
-    )
+    if places is not None and capacity is not None:
+        raise BadInput("Give either --places or --capacity, not both.")
+    path, saved_as = Path(out or Path(folder, "linked.csv")), Source(decimal=decimal, sheet=sheet, encoding=encoding)
+    table = read_source(file, PREDICTION_COLUMNS, saved_as, replace(LIMITS, workbooks=False))
     with working_in(folder) as vault:
         stored, written = stored_for(vault, table), vault.path / _WRITTEN_FILE
         ours = written.read_text().split() if written.exists() else []
         if path.exists() and sha256(path.read_bytes()) not in ours:
             raise BadInput(f"{path} exists, and is not a list as `curator link` left it. Choose another --out.")
-        delivery = stored.load()
-        linked = linking.link(delivery, table)
-        content = spreadsheet(linked, path.suffix)
-        if linking.holds_predictions(table):
+        delivery, listing, event = stored.load(), None, None
+        if holds_predictions(table):
             submission = Submission.of(table, delivery)
-            if submission.digest not in history.adjusted(vault.ledger) and history.has_thresholds(
-                vault.ledger, stored.release
-            ):
-                notice("This release has group thresholds, but these scores are not adjusted. See `curator adjust`.")
-            stored.save_scores(submission)
-            vault.record(events.Scored(release=stored.release, batch=stored.batch, predictions=submission.digest))
-        write_file(written, "\n".join([*ours, sha256(content)]).encode(), private=True)
-        write_file(path, content, private=True)
-    return Linked(linked, stored.release, path)
+            listing = Listing.of(delivery, submission, policy_in_service(stored, capacity=capacity), places)
+            event = listing_event(stored, submission, listing, accept_fail)
+            linked = caseworkers_list(delivery, table, listing, _chances(stored, submission))
+        else:
+            linked = linked_rows(delivery, table)
+        content = spreadsheet(linked, path.suffix)
+        with staged(path.parent, {path.name: content}, private=True):
+            write_file(written, "\n".join([*ours, sha256(content)]).encode(), private=True)
+            if listing and event:
+                keep_listing(stored, listing, event)
+    return Linked(linked, stored.release, path, listing)
+
+
+def listing_event(stored: Stored, submission: Submission, listing: Listing, accept_fail: bool) -> events.Scored:
+    """What the ledger is to say about this list, if it may be made."""
+    ledger = stored.vault.ledger
+    is_adjusted = submission.digest in history.adjusted(ledger)
+    verdicts = history.audits(ledger, stored.release, of_adjusted=is_adjusted)
+    failed = bool(stored.batch) and history.has_failed(verdicts)
+    if failed and not accept_fail:
+        raise Refused(
+            f"Release {stored.release} failed its latest audit, so its scores should not be acted on. To list the "
+            "people all the same, add --accept-fail, which the ledger records."
+        )
+    if not is_adjusted and history.has_thresholds(ledger, stored.release):
+        notice("This release has group thresholds, but these scores are not adjusted. See `curator adjust`.")
+    if stored.batch:
+        _notice_if_not_audited(listing.rule, len(listing.scores), verdicts)
+    return events.Scored(
+        release=stored.release,
+        batch=stored.batch,
+        predictions=submission.digest,
+        places=listing.rule.places,
+        capacity=listing.rule.capacity,
+        accepted_fail=failed,
+        corrected=bool(stored.batch) and _corrects_a_list(stored, listing),
+    )
+
+
+def keep_listing(stored: Stored, listing: Listing, event: events.Scored) -> None:
+    """A release keeps the scores that were audited, since the list's `chance` rests on them."""
+    if stored.batch or not history.audits(stored.vault.ledger, stored.release, of_adjusted=False):
+        stored.save_scores(listing.scores[["score", "decision", "left_open"]].sort_index())
+    stored.vault.record(event)
+
+
+def _corrects_a_list(batch: Stored, listing: Listing) -> bool:
+    if (earlier := batch.scores()) is None:
+        return False
+    now = listing.scores.loc[earlier.index]
+    scores, decisions = (int((earlier[name].round(9) != now[name].round(9)).sum()) for name in ("score", "decision"))
+    if (scores or decisions) and batch.has_scores("observed"):
+        raise BadInput(
+            f"Batch {batch.id} already has outcomes, so its list stays as caseworkers saw it. This would change "
+            f"{scores:,} scores and {decisions:,} decisions. Give the same predictions and places as before."
+        )
+    if scores or decisions:
+        notice(f"This corrects the list for batch {batch.id}: {scores:,} scores and {decisions:,} decisions change.")
+    return bool(scores or decisions)
+
+
+def _notice_if_not_audited(rule: Rule, rows: int, verdicts: list[events.Judged]) -> None:
+    audited = [entry.capacity for entry in verdicts if isinstance(entry, events.Audited)]
+    if not audited:
+        notice("This release has not been audited, so `chance` is empty. Run `curator verify` on its predictions.")
+    elif rule.kind == "capacity" and rows:
+        share, (least, most) = rule.places_among(rows) / rows, (audited[-1],) * 2 if audited[-1] else _AUDITED_TOPS
+        if not least / _NEAR <= share <= most * _NEAR:
+            notice(
+                f"This list flags {share:.1%} of its people, and the audit did not judge that share. `curator verify "
+                "--capacity` does, as a further submission; monitoring judges the lists as they are."
+            )
+
+
+def _chances(stored: Stored, submission: Submission) -> Chances | None:
+    ledger, release = stored.vault.ledger, Stored(stored.vault, stored.release)
+    is_adjusted = submission.digest in history.adjusted(ledger)
+    verdicts = history.audits(ledger, release.id, of_adjusted=is_adjusted)
+    scores = release.scores("adjusted" if is_adjusted else "scores")
+    if scores is None or not any(isinstance(entry, events.Audited) for entry in verdicts):
+        return None
+    people = release.table("people", ["outcome", "token"]).loc[scores.index]
+    return Chances.of(scores["score"].to_numpy(), people["outcome"].to_numpy(), people["token"].to_numpy())

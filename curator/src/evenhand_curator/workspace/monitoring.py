@@ -1,88 +1,174 @@
-"""`verify --outcomes` in a folder: pool scored batches with their outcomes, and audit the pool."""
+"""`verify --outcomes` and `--events` in a folder: add to the service record, and audit it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date
 from pathlib import Path
 
+import pandas as pd
+
+from evenhand_curator.auditing.result import AuditResult
+from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.verdict import Bar
-from evenhand_curator.choices import LanguageCode
+from evenhand_curator.choices import DateOrder, DecimalMark, LanguageCode
+from evenhand_curator.dataset.days import as_day
+from evenhand_curator.dataset.group_spellings import require_known_groups, respelt
+from evenhand_curator.dataset.outcomes import NOT_KNOWN
 from evenhand_curator.passphrases import Folder
-from evenhand_curator.reading.reader import read_table
-from evenhand_curator.release.submission import Submission
+from evenhand_curator.release.delivery import Release
 from evenhand_curator.service import monitoring
-from evenhand_curator.service.pooling import Scored, pooled
-from evenhand_curator.vault import events, history
-from evenhand_curator.vault.shelf import Stored, everything_stored, stored_for
+from evenhand_curator.service.dated_events import enter_events, read_events
+from evenhand_curator.service.outcome_files import TREATED, OutcomeColumns, enter_outcomes
+from evenhand_curator.service.pooling import Pool, pooled
+from evenhand_curator.service.record import ServiceRecord
+from evenhand_curator.settings import Source
+from evenhand_curator.settings_file import read_settings_if_any
+from evenhand_curator.vault import history
+from evenhand_curator.vault.events import Monitored
+from evenhand_curator.vault.service_record import load_events, save_observed
+from evenhand_curator.vault.shelf import Stored
 from evenhand_curator.vault.vault import Vault
 from evenhand_curator.workspace.audits import Audited, signing
 from evenhand_curator.workspace.folder import working_in
-from evenhand_curator.workspace.inputs import (
-    read_predictions_file,
-)
+from evenhand_curator.workspace.inputs import like_the_register, read_source
+from evenhand_curator.workspace.links import keep_listing
+from evenhand_curator.workspace.named_lists import NamedLists
+from evenhand_curator.workspace.outputs import AUDIT_FILES, require_room
+from evenhand_curator.workspace.policies import policy_in_service, under
 from evenhand_shared.errors import BadInput
+from evenhand_shared.progress import notice
+
+_LONGEST_QUIET = pd.Timedelta(days=45)
 
 
 def monitor(
     folder: Folder,
-    predictions: Sequence[Path | str],
-    outcomes: Path | str,
+    predictions: Sequence[Path | str] = (),
+    outcomes: Path | str | Sequence[Path | str] = (),
     *,
     treated: str | None = None,
+    date_column: str | None = None,
+    negative: Sequence[str] = (),
+    events: Path | str | None = None,
+    event_date: str | None = None,
+    through: date | str | None = None,
+    horizon: int | None = None,
+    dates: DateOrder | None = None,
+    same_groups: Mapping[str, str] | None = None,
+    capacity: float | str | None = None,
     out: Path | str | None = None,
     also_by: Sequence[str] = (),
     language: LanguageCode | None = None,
+    decimal: DecimalMark | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Audited:
-    """With no `predictions`, the latest linked batch is pooled with all others of its release."""
+    """Every linked batch is judged. `predictions` add those never linked, or for this run the audit rows."""
+    files, out = [outcomes] if isinstance(outcomes, str | Path) else list(outcomes), Path(out or folder)
+    given = Source.given(decimal=decimal, sheet=sheet, encoding=encoding, same_groups=same_groups)
+    if len({events is None, event_date is None, through is None}) > 1:
+        raise BadInput("--events, --event-date and --through go together: the file, its dates, and its last day.")
+    if events and treated and not files:
+        raise BadInput("A list of events lacks the treated who had none. Give who was treated with --outcomes FILE.")
     with working_in(folder) as vault:
-        chosen, submission = _named(vault, predictions) if predictions else (_linked_batches(vault), None)
-        stored = Stored(vault, chosen[0].release)
-        release, secret = stored.load_release(), vault.secret
-        roles = release.settings.roles
-        table = read_table(outcomes, [roles.outcome, roles.person or "row_id"])
-        pool = pooled(scored_among(chosen), table, treated, secret)
-        # Keyed, since a plain digest of a small pool would let its outcomes be guessed.
-        digest = secret.digest("pool", monitoring.pool_digest(pool).encode()).hex()
-        earlier = [entry.pool for entry in vault.ledger.events(events.Monitored) if entry.release == release.id]
-        look = list(dict.fromkeys([*earlier, digest])).index(digest) + 1
-        audit = monitoring.monitor(release, pool, Bar(release.settings.policy, submission, look), list(also_by))
-        event = events.Monitored(release=release.id, verdict=audit.verdict, pool=digest, look=look)
-        with signing(stored, audit, event, Path(out or folder), language) as audited:
-            return audited
-
-
-def scored_among(chosen: Sequence[Stored]) -> list[Scored]:
-    """Those of `chosen` that have scores."""
-    return [Scored(one.load(), scores, one.date) for one in chosen if (scores := one.scores()) is not None]
-
-
-def _named(vault: Vault, predictions: Sequence[Path | str]) -> tuple[list[Stored], int | None]:
-    """What the files score, oldest first, and the number of the submission if one is for the audit rows."""
-    submissions: dict[Stored, Submission] = {}
-    unadjusted = set(history.submissions(vault.ledger)) - history.adjusted(vault.ledger)
-    for table in map(read_predictions_file, predictions):
-        stored = stored_for(vault, table)
-        submission = Submission.of(table, stored.load())
-        if submissions.setdefault(stored, submission).digest != submission.digest:
-            raise BadInput(
-                f"{table.source} gives other scores for rows that an earlier file scores too. Name only one."
+        require_room(out, AUDIT_FILES, [*predictions, *files, events], vault)
+        named = NamedLists.of(vault, predictions, capacity)
+        before = record = ServiceRecord.of(named.lists, vault.secret)
+        stored = Stored(vault, named.lists[-1].release)
+        release = under(stored.load_release(), policy_in_service(stored, capacity=capacity, horizon_days=horizon))
+        saved_as = like_the_register(read_settings_if_any(folder) or release.settings, given)
+        roles = release.settings.roles.overridden(negative=[*release.settings.roles.negative, *negative])
+        unmatched, all_events, treated_column = 0, None, treated
+        for file in files:
+            table = respelt(
+                read_source(file, [roles.outcome, roles.person or "row_id"], saved_as), roles, saved_as.same_groups
             )
-        if stored.release != next(iter(submissions)).release:
-            raise BadInput(
-                f"{table.source} belongs to another release than the first file. Pool one release at a time."
-            )
-        if not stored.batch and submission.digest not in unadjusted:
-            raise BadInput(
-                f"{table.source} scores the audit rows, which are pooled only as the vendor's own predictions "
-                "and after `curator verify` on them alone."
-            )
-    number = None
-    for stored, submission in submissions.items():
-        stored.save_scores(submission)
-        number = number if stored.batch else history.submissions(vault.ledger).index(submission.digest) + 1
-    return [stored for stored in everything_stored(vault) if stored in submissions], number
+            require_known_groups(table, roles, release.register)
+            entered = enter_outcomes(record, table, OutcomeColumns(roles, treated, date_column, dates), vault.secret)
+            treated_column = treated_column or (TREATED if table.has(TREATED) else None)
+            record, unmatched = entered.record, unmatched + entered.unmatched
+        if events and event_date and (last_day := as_day(through, "--through")):
+            table = read_source(events, [roles.person or "row_id", event_date], saved_as)
+            new = read_events(table, record, roles.person, event_date, dates, vault.secret)
+            unmatched += int((~new["token"].isin(record.entries["token"])).sum())
+            all_events = pd.concat([load_events(vault), new]).drop_duplicates().sort_values(["token", "day"])
+            record = _with_events(record, all_events, release, last_day)
+
+        pool = pooled(record, release, vault.secret, saved_as.same_groups, unmatched)
+        others = _other_verdicts(vault, record, release.id, saved_as.same_groups)
+        digest, look = _look(vault, release, pool)
+        audit = _judged(vault, release, pool, Bar(release.settings.policy, named.submission, look), also_by, others)
+        event = Monitored(
+            release=release.id,
+            verdict=audit.verdict,
+            pool=digest,
+            look=look,
+            corrected=_corrections(before, record, pool),
+            treated_column=treated_column,
+            other_releases={one.release: one.verdict for one in others},
+        )
+        with signing(stored, audit, event, out, language) as audited:
+            for batch, (listing, linking) in named.unlinked.items():
+                keep_listing(batch, listing, linking)
+            save_observed(vault, record.observed_since(before), all_events)
+        return audited
 
 
-def _linked_batches(vault: Vault) -> list[Stored]:
-    batches = [one for one in everything_stored(vault) if one.batch and one.has_scores]
-    if not batches:
-        raise BadInput("No batch has scores here yet. Name the vendor's predictions files, or link them first.")
-    return [one for one in batches if one.release == batches[-1].release]
+def _with_events(record: ServiceRecord, events: pd.DataFrame, release: Release, through: date) -> ServiceRecord:
+    if (horizon := release.settings.policy.horizon_days) is None:
+        raise BadInput("--events needs to know how many days count. Give --horizon, or `horizon_days` in curator.toml.")
+    first_screening, days = record.entries["screened"].min(), events["day"]
+    if days.min() - first_screening > _LONGEST_QUIET or pd.Timestamp(through) - days.max() > _LONGEST_QUIET:
+        notice(
+            f"The events known run from {days.min():%Y-%m-%d} to {days.max():%Y-%m-%d}, but are taken to be complete "
+            f"from {first_screening:%Y-%m-%d} to {through}. If they are not, give the missing ones too."
+        )
+    return enter_events(record, events, horizon, through)
+
+
+def _judged(
+    vault: Vault,
+    release: Release,
+    pool: Pool,
+    bar: Bar,
+    also_by: Sequence[str] = (),
+    others: Sequence[monitoring.ReleaseVerdict] = (),
+) -> AuditResult:
+    linked = [one for one in history.lists(vault.ledger).values() if one.release == release.id and one.batch]
+    shares = {one.capacity for one in linked}
+    if len(shares) == 1 and (share := shares.pop()):
+        rule = Rule.top(share)
+    elif linked and all(one.places or one.capacity for one in linked) and pool.people["decision"].any():
+        rule = Rule.top(round(float(pool.people["decision"].mean()), 3))
+    else:
+        rule = Rule(kind="decisions") if linked else Rule.of(bar.policy, has_decisions=True)
+    return monitoring.monitor(release, pool, bar, also_by, others, rule)
+
+
+def _other_verdicts(
+    vault: Vault, record: ServiceRecord, in_use: str, same_groups: Mapping[str, str]
+) -> list[monitoring.ReleaseVerdict]:
+    """Each release is judged on its own people, so that a new model inherits neither a pass nor a fail."""
+    verdicts = []
+    for other in dict.fromkeys(one.release for one in record.lists if one.release != in_use):
+        stored = Stored(vault, other)
+        release = under(stored.load_release(), policy_in_service(stored))
+        if len((pool := pooled(record, release, vault.secret, same_groups)).people):
+            verdict = _judged(vault, release, pool, Bar(release.settings.policy, None, 1)).verdict
+            verdicts.append(monitoring.ReleaseVerdict(release=other, verdict=verdict, rows=len(pool.people)))
+    return verdicts
+
+
+def _look(vault: Vault, release: Release, pool: Pool) -> tuple[str, int]:
+    # Keyed, since a plain digest of a small pool would let its outcomes be guessed.
+    digest = vault.secret.digest("pool", monitoring.pool_digest(pool).encode()).hex()
+    earlier = [entry.pool for entry in vault.ledger.events(Monitored) if entry.release == release.id]
+    return digest, list(dict.fromkeys([*earlier, digest])).index(digest) + 1
+
+
+def _corrections(before: ServiceRecord, after: ServiceRecord, pool: Pool) -> int:
+    old, new = before.entries["outcome"], after.entries["outcome"]
+    if corrected := before.entries["screening"][(old != NOT_KNOWN) & (old != new)].nunique():
+        notice(f"Outcomes in the record that this corrects: {corrected:,}.")
+    if pool.repeated:
+        notice(f"Rows that repeat a screening (the same person, day and values) and count once: {pool.repeated:,}.")
+    return int(corrected)

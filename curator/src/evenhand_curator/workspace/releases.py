@@ -1,10 +1,11 @@
 """`prepare` in a folder: make the release, keep it, sign it, and write it out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from evenhand_curator.auditing.suppression import publish
+from evenhand_curator.auditing.suppression import publish, publishable
 from evenhand_curator.choices import Criterion, DecimalMark, LanguageCode
 from evenhand_curator.language import Language
 from evenhand_curator.passphrases import Folder
@@ -13,9 +14,12 @@ from evenhand_curator.release.preparation import Draft, History
 from evenhand_curator.release.prepared import Prepared
 from evenhand_curator.report.files import report_files
 from evenhand_curator.report.wording.release import worded_release
+from evenhand_curator.service.record import ServiceRecord
+from evenhand_curator.service.retraining import treated_rows, without_treatment
 from evenhand_curator.settings import Settings
 from evenhand_curator.settings_file import read_settings
 from evenhand_curator.vault import events, history
+from evenhand_curator.vault.service_record import as_scored, linked_batches
 from evenhand_curator.vault.shelf import BUNDLE_FILE, RELEASE_FILE, SANITISER_FILE, ReleaseRecord, Stored
 from evenhand_curator.vault.sides import load_split, save_split
 from evenhand_curator.vault.vault import Vault
@@ -69,6 +73,7 @@ def prepare(
     with working_in(folder) as vault:
         names = [*for_transport(BUNDLE_FILE, b"", recipients), "report.html", "report.json"]
         require_room(out, names, [register_path(vault, settings)], vault)
+        settings = without_treatment(settings, history.treatment_columns(vault.ledger))
         held = history.held_and_matchable(vault.ledger)
         past = History(
             split=load_split(vault),
@@ -89,7 +94,7 @@ def prepare(
             past.allow(draft.id, stored.record.manifest.technique, stored.record.matchable)
             record, (report, files) = stored.record, _issued_again(stored, settings)
         else:
-            prepared = draft.finish()
+            prepared = _with_treated_labels(draft.finish(), draft, vault)
             record, report, files = _signed(prepared, vault)
         reports = {name: content for name, content in files.items() if name != BUNDLE_FILE}
         with staged(out, for_transport(BUNDLE_FILE, files[BUNDLE_FILE], recipients) | reports) as paths:
@@ -107,6 +112,16 @@ def prepare(
                 )
             )
         return Written(report, paths)
+
+
+def _with_treated_labels(prepared: Prepared, draft: Draft, vault: Vault) -> Prepared:
+    if not (columns := history.treatment_columns(vault.ledger)):
+        return prepared
+    lists = [as_scored(batch) for batch in linked_batches(vault)]
+    treated = treated_rows(draft.register, columns, ServiceRecord.of(lists, vault.secret) if lists else None)
+    count = publishable(int((treated & ~draft.held_back).sum()), draft.settings.policy.min_cell)
+    datasheet = prepared.figures.datasheet.model_copy(update={"treated_labels": count})
+    return replace(prepared, figures=prepared.figures.model_copy(update={"datasheet": datasheet}))
 
 
 def _signed(prepared: Prepared, vault: Vault) -> tuple[ReleaseRecord, ReleaseFigures, dict[str, bytes]]:

@@ -16,8 +16,11 @@ from evenhand_curator.passphrases import PASSPHRASE, Folder, passphrase_for
 from evenhand_curator.proposing.hindsight import columns_that_tell_the_outcome
 from evenhand_curator.proposing.proposal import propose_settings
 from evenhand_curator.reading.table import Table
+from evenhand_curator.service.outcome_files import TREATED
+from evenhand_curator.service.retraining import without_treatment
 from evenhand_curator.settings import Policy, Roles, Settings, Source
 from evenhand_curator.settings_file import settings_as_toml
+from evenhand_curator.vault import history
 from evenhand_curator.vault.vault import VAULT_FOLDER, Vault
 from evenhand_curator.workspace.inputs import (
     read_source,
@@ -70,6 +73,8 @@ def init(
     table = read_source(Path(data), roles.columns, source)
     settings = propose_settings(table, exclude=exclude, categorical=categorical, **dict(roles))
     settings = settings.model_copy(update={"source": source, "policy": policy or Policy()})
+    treatments = history.treatment_columns(Vault(folder).ledger) if Path(folder, VAULT_FOLDER).exists() else []
+    settings = without_treatment(settings, [TREATED, *treatments])
     telling = columns_that_tell_the_outcome(*_sample(table, settings))
     return SetUp(settings, len(table), *set_up(folder, settings, passphrase=passphrase, replace=replace), telling)
 

@@ -37,6 +37,10 @@ def without_outcome(rows: int | None, _: Language) -> Iterator[str]:
 
 def _findings(audit: AuditFigures, _: Language) -> Iterator[str]:
     monitored = audit if isinstance(audit, MonitoredFigures) else None
+    if monitored and monitored.monitoring.rows_in_use == 0:
+        yield _("No outcome is known yet for the release in use, so it has no verdict of its own in service.")
+        yield from monitoring.left_out(monitored, _)
+        return
     yield verdict.headline(audit, _)
     yield from monitoring.who_got_the_places(monitored, _) if monitored else ()
     yield from verdict.evidence(audit, _)

@@ -131,4 +131,12 @@ def _findings(report: ReleaseFigures, _: Language) -> Iterator[str]:
             "Too small to shape the result for the others, and so perhaps less well hidden: {groups}.",
             groups=unsteered,
         )
+    if (treated := report.datasheet.treated_labels) is None:
+        yield _("A few training rows are of people who were treated.")
+    elif treated:
+        yield _(
+            "Training rows of people who were treated: {count:,}. Where treatment prevented the outcome, the model "
+            "learns too low a risk.",
+            count=treated,
+        )
     yield from without_outcome(report.datasheet.rows_without_outcome, _)

@@ -1,0 +1,51 @@
+"""Outcomes from a dated list of events, such as falls. A screening counts once its horizon has passed."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from evenhand_curator.choices import DateOrder
+from evenhand_curator.dataset.days import required_dates
+from evenhand_curator.dataset.outcomes import NOT_KNOWN
+from evenhand_curator.identity.identity import person_column, person_tokens
+from evenhand_curator.identity.keyed import Secret
+from evenhand_curator.reading.table import Table
+from evenhand_curator.service.record import ServiceRecord
+from evenhand_shared.errors import BadInput, quoted
+
+
+def read_events(
+    table: Table, record: ServiceRecord, person: str | None, column: str, order: DateOrder | None, secret: Secret
+) -> pd.DataFrame:
+    """`token` and `day`, for each row."""
+    if not person:
+        raise BadInput("--events needs a person column, and this release has none. Give --outcomes with row ids.")
+    tokens = person_tokens(person_column(table, person), secret)[:, 0]
+    if not np.isin(tokens, record.entries["token"]).any():
+        raise BadInput(
+            f"Nobody in {table.source} has a score on a linked list, so everyone would count as having had no "
+            f"event. Check {quoted([person])}."
+        )
+    return pd.DataFrame({"token": tokens, "day": required_dates(table, column, order).astype("datetime64[s]")})
+
+
+def enter_events(record: ServiceRecord, events: pd.DataFrame, horizon: int, through: date) -> ServiceRecord:
+    """`events` are all that are known, and they are complete up to the day `through`.
+
+    An event on the day of a screening may be its cause, so it does not count. An outcome that a file stated stands.
+    """
+    entries = record.entries
+    ends = entries["screened"] + pd.Timedelta(days=horizon)
+    pairs = entries[["token", "screened"]].assign(end=ends).reset_index().merge(events, on="token")
+    had_one = entries.index.isin(
+        pairs.loc[(pairs["day"] > pairs["screened"]) & (pairs["day"] <= pairs["end"]), "index"]
+    )
+    is_stated = (entries["outcome"] != NOT_KNOWN) & (entries["horizon"] == 0)
+    is_over = (ends <= pd.Timestamp(through)) | (entries["horizon"] == horizon)
+    outcome = np.where(is_stated, entries["outcome"], np.where(is_over, had_one, NOT_KNOWN))
+    from_events = np.where(~is_stated & is_over, horizon, 0)
+    return replace(
+        record, entries=entries.assign(outcome=outcome.astype(np.int8), horizon=from_events.astype(np.int32))
+    )
