@@ -113,7 +113,8 @@ def test_a_civil_number_may_lose_its_hyphen_and_its_zero(office):
     office.init(table)
     first = held_back(office, "drop")
     office.save(table.assign(citizen=table["citizen"].str.replace("-", "").astype("int64")))
-    assert held_back(office, "drop") == {int(number.replace("-", "")) for number in first}
+    again = held_back(office, "drop", "--seed", 1)
+    assert again == {int(number.replace("-", "")) for number in first}
 
 
 def test_a_batch_is_no_way_round_the_rule_on_two_bundles(trained):

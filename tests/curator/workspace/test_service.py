@@ -14,11 +14,11 @@ from evenhand_curator.settings import Policy
 from tests.registers import make_register
 
 
-def scored(office, people, name="week"):
+def scored(office, people, name="week", *options):
     """The linked list for these new people."""
     office.curator("transform", office.save(people.drop(columns="fell"), f"{name}.csv"), "--out", name)
     office.vendor("predict", f"{name}/batch.parquet", "--out", name)
-    office.curator("link", f"{name}/predictions.csv")
+    office.curator("link", f"{name}/predictions.csv", *options)
     return pd.read_csv(office / "linked.csv").set_index("citizen")
 
 
@@ -122,9 +122,9 @@ def test_adjust_closes_the_gap_on_people_it_did_not_fit(office):
     assert any("Per 1,000 people" in finding for finding in result["findings"])
     assert office.verify("adjusted.csv")["groups"] == result["groups"]
     assert "already adjusted" in office.curator("adjust", "adjusted.csv", code=2)["error"]
-    scored(office, make_register(50, first=90_000))
+    scored(office, make_register(50, first=90_000), "week", "--accept-fail")
     office.curator("adjust", "week/predictions.csv")
-    assert office.curator("link", "adjusted.csv")["rows"] == 50
+    assert office.curator("link", "adjusted.csv", "--accept-fail")["rows"] == 50
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,8 @@ class GroupFigures(Counts):
     covered: bool
     hidden: bool
     approximate: bool
+    approximate_counts: dict[str, int] = {}
+    """For cells that are hidden, what the approximate rates are made from."""
     rates: dict[str, Rate]
     ratios: dict[str, Ratio]
 
@@ -60,6 +62,8 @@ class Judgement(Counted):
     """That of the findings."""
     rows: int | None
     people: int | None
+    beside_earlier: bool = False
+    """Figures are held back, since they differ little from those of an earlier report."""
     rule: Rule | None = None
     flagged_share: float | None = None
     tied: int | None = 0
@@ -109,17 +113,21 @@ def judgement(assessment: Assessment, mask: Mask | None = None) -> Judgement:
     estimate = _rounded(assessment.auc_estimate(auc), is_exact) if auc else None
     pairs = Comparer(assessment, mask).notable_pairs()
 
+    def headcount(count: int) -> int | None:
+        return publishable(count, min_cell) if mask.shift is None or not count else None
+
     def share(count: float) -> float | None:
         return None if mask.hides_totals or not rows else float(count / rows)
 
     return Judgement(
         is_exact=is_exact,
         verdict=assessment.verdict,
-        rows=publishable(rows, min_cell),
-        people=publishable(rows if cases.person is None else int(cases.person.max()) + 1, min_cell),
+        rows=headcount(rows),
+        people=headcount(rows if cases.person is None else int(cases.person.max()) + 1),
+        beside_earlier=mask.shift is not None,
         rule=None if cases.rule and cases.rule.places and mask.hides_totals else cases.rule,
         flagged_share=share(totals[1::2].sum()),
-        tied=0 if cases.tied is None else publishable(int(cases.tied.sum()), min_cell),
+        tied=0 if cases.tied is None else headcount(int(cases.tied.sum())),
         auc=estimate.value if estimate else None,
         auc_interval=Interval(low=estimate.low, high=estimate.high) if estimate else None,
         accuracy=share(totals[[0, 3]].sum()),
@@ -193,6 +201,11 @@ def _groups(assessment: Assessment, blurred: Assessment, mask: Mask, is_exact: b
             covered=bool(assessment.covered[group]),
             hidden=bool(mask.hidden[group].any()),
             approximate=approximate,
+            approximate_counts={
+                cell: int(basis[group, place])
+                for place, cell in enumerate(CELLS)
+                if np.isnan(counts[group, place]) and not np.isnan(basis[group, place])
+            },
             rates={rate: Rate.of(rates[group, place]) for place, rate in enumerate(RATES)} | {"auc": Rate.of(with_auc)},
             ratios=ratios[group],
         )

@@ -1,5 +1,6 @@
 """A whole audit: the verdict and all that stands behind it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -10,6 +11,13 @@ from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.change import Change, change
 from evenhand_curator.auditing.compatibility import MOST_GROUPS, Compatibility, compatibility
 from evenhand_curator.auditing.curves import Curve, score_curves, with_blurred_scores
+from evenhand_curator.auditing.earlier import (
+    Earlier,
+    ShownAudit,
+    beside_earlier,
+    curves_differ_by_few,
+    is_near_any,
+)
 from evenhand_curator.auditing.figures import Judgement, judgement
 from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.suppression import Mask, is_small, mask_for, publishable, share_a_subtotal
@@ -62,7 +70,7 @@ class AuditFigures(Origin, Judgement):
 class Supplement(Protocol):
     """A further section, such as monitoring's trend."""
 
-    def added_to(self, shown: AuditFigures, mask: Mask | None, /) -> AuditFigures: ...
+    def added_to(self, shown: AuditFigures, mask: Mask | None, earlier: Sequence[Earlier], /) -> AuditFigures: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,6 +90,7 @@ class AuditResult:
     origin: Origin = field(default_factory=Origin)
     yardstick: Yardstick | None = None
     supplement: Supplement | None = None
+    earlier: Sequence[Earlier] = ()
     digest: str = ""
     """What counts as this submission: the predictions, and any capacity."""
 
@@ -95,9 +104,17 @@ class AuditResult:
     def suppressed(self) -> AuditFigures:
         tallies = [one.tally for one in (self.assessment, self.before) if one]
         mask = with_blurred_scores(self.assessment, mask_for(tallies, self.assessment.bar.policy.min_cell))
-        curves = score_curves(self.assessment, mask)
-        return self._figures(mask).model_copy(
-            update={"scores": curves, "compatibility": self._compatibility(mask, curves)}
+        mask, min_cell = beside_earlier(mask, self.assessment, self._related), self.assessment.bar.policy.min_cell
+        curves = score_curves(self.assessment, mask) if mask.shift is None else {}
+        curves = {} if curves_differ_by_few(curves, self._related, min_cell) else curves
+        shown = (self if mask.shift is None else replace(self, before=None, flips=None))._figures(mask)
+        is_near = is_near_any(shown.people, [one.shown.people for one in self._related], min_cell)
+        return shown.model_copy(
+            update={
+                "people": None if is_near else shown.people,
+                "scores": curves,
+                "compatibility": self._compatibility(mask, curves),
+            }
         )
 
     def _figures(self, mask: Mask | None) -> AuditFigures:
@@ -119,19 +136,30 @@ class AuditResult:
             about=self.about,
             yardstick=None if judged.auc is None else self.yardstick,
         )
-        return self.supplement.added_to(shown, mask) if self.supplement else shown
+        return self.supplement.added_to(shown, mask, self.earlier if mask else ()) if self.supplement else shown
 
     def _masks_of_others(self, mask: Mask) -> dict[str, Mask]:
         """A table that shares a subtotal with an earlier one could undo the hiding, and then gives verdicts only."""
         shown, masks = [(self.assessment.cases.groups, mask)], {}
         for name, other in self.other_attributes.items():
             groups, own = other.cases.groups, mask_for([other.tally], other.bar.policy.min_cell)
-            if any((own.hidden.any() or its.hidden.any()) and share_a_subtotal(groups, one) for one, its in shown):
+            undoes = any((own.hidden.any() or its.hidden.any()) and share_a_subtotal(groups, one) for one, its in shown)
+            if undoes or mask.shift is not None or self._is_near_earlier(name, own):
                 own = Mask.everything(len(groups.names))
             else:
                 shown.append((groups, own))
-            masks[name] = replace(own, scores=mask.scores)
+            masks[name] = replace(own, scores=mask.scores, shift=None if mask.shift is None else np.zeros(4))
         return masks
+
+    @property
+    def _related(self) -> list[Earlier]:
+        return [one for one in self.earlier if not one.is_about_others]
+
+    def _is_near_earlier(self, attribute: str, mask: Mask) -> bool:
+        other = self.other_attributes[attribute]
+        tables = [(one, one.shown.other_attributes.get(attribute)) for one in self._related]
+        earlier = [replace(one, shown=ShownAudit(**dict(table))) for one, table in tables if table]
+        return beside_earlier(mask, other, earlier).shift is not None
 
     def _mask_of_before(self, before: Assessment, mask: Mask) -> Mask:
         if not self.is_same_ranking:

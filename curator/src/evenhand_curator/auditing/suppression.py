@@ -71,6 +71,8 @@ class Mask:
     hides_totals: bool
     scores: Array | None = None
     """What stands in for each row's score in an AUC, where the true ones would tell more than the published bins."""
+    shift: Array | None = None
+    """By group and cell, what turns a count into its stand-in from an earlier report. With it, no total is shown."""
 
     @classmethod
     def nothing(cls, groups: int) -> "Mask":
@@ -85,6 +87,11 @@ class Mask:
     def has_rates(self) -> Array:
         return self.counted_in == np.arange(len(self.counted_in))[:, None]
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether everyone enters some group's rates."""
+        return bool((self.counted_in != _NOWHERE).all())
+
     def counts(self, cells: Array) -> Array:
         return np.where(self.hidden.repeat(2, axis=1), np.nan, cells)
 
@@ -92,7 +99,9 @@ class Mask:
         """The cells that published rates are made from."""
         rows = np.zeros((len(cells) + 1, 2, 2))
         np.add.at(rows, (self.counted_in, np.arange(2)), cells.reshape(-1, 2, 2))
-        return np.where(self.has_rates[..., None], rows[:-1], np.nan).reshape(-1, 4)
+        return np.where(self.has_rates[..., None], rows[:-1], np.nan).reshape(-1, 4) + (
+            0 if self.shift is None else self.shift
+        )
 
     def cases_of(self, cases: Cases, group: int) -> Cases:
         """The rows that a group's published curves are made from."""

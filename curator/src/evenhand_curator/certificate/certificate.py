@@ -1,5 +1,6 @@
 """The certificate: concealment, fairness before and after, the any-model bound, and the price."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,6 +9,7 @@ import numpy as np
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.change import change
 from evenhand_curator.auditing.consistency import Neighbourhoods
+from evenhand_curator.auditing.earlier import Earlier, beside_earlier
 from evenhand_curator.auditing.figures import Judgement, judgement
 from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.suppression import mask_for
@@ -107,7 +109,7 @@ class Certificate:
             any_model_bound=self.rounded_bound,
         )
 
-    def suppressed(self) -> CertificateFigures:
+    def suppressed(self, earlier: Sequence[Earlier] = ()) -> CertificateFigures:
         first = self.after[REFERENCE_MODELS[0]].assessment
         names = first.cases.groups.names
         sides = {
@@ -115,7 +117,7 @@ class Certificate:
             for model, own in self.after.items()
         }
         mask = mask_for([one.tally for both in sides.values() for one in both], first.bar.policy.min_cell)
-        models = {}
+        mask, models = beside_earlier(mask, first, earlier), {}
         for model, (old, new) in sides.items():
             before, after = judgement(old, mask), judgement(new, mask)
             measures = {"before": self._zemel_measures(old, before), "after": self._zemel_measures(new, after)}

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from evenhand_curator.auditing.earlier import Earlier
 from evenhand_curator.auditing.suppression import publishable
 from evenhand_curator.catalogue import AUTO, TECHNIQUES, Traits
 from evenhand_curator.certificate.certificate import REFERENCE_MODELS, Certificate
@@ -48,6 +49,7 @@ class History:
     held_and_matchable: Sequence[str] = ()
     """The vendor is known to hold these, and their rows could be matched with another release's."""
     superseded: Sequence[str] = ()
+    published: Sequence[Earlier] = ()
     era: str = ""
     """Changes with each erasure and new key, after which an earlier release cannot be issued again."""
 
@@ -146,14 +148,15 @@ class Draft:
         setup: Setup,
     ) -> ReleaseFigures:
         settings, roles, min_cell = self.settings, self.settings.roles, self.settings.policy.min_cell
-        entry = TECHNIQUES[sanitiser.name]
+        entry, shown = TECHNIQUES[sanitiser.name], certificate.suppressed(self.history.published)
+        is_near = shown.fairness.models[shown.fairness.model].after.beside_earlier
         return ReleaseFigures(
             release=self.id,
             date=date.today().isoformat(),
             expires=settings.release.expires.isoformat() if settings.release.expires else None,
             version=__version__,
             technique=sanitiser.name,
-            certificate=certificate.suppressed(),
+            certificate=shown,
             choice=choice,
             method=FittedMethod.of(
                 sanitiser,
@@ -168,7 +171,7 @@ class Draft:
                 protected=roles.protected,
                 person=roles.person,
                 training_rows=publishable(int((~self.held_back).sum()), min_cell),
-                audit_rows=publishable(int(self.held_back.sum()), min_cell),
+                audit_rows=None if is_near else publishable(int(self.held_back.sum()), min_cell),
                 rows_without_outcome=publishable(self.register.rows_without_outcome, min_cell),
                 features=kinds_of(bundle.drop(columns=list(RESERVED_COLUMNS))),
                 withheld=settings.withheld,

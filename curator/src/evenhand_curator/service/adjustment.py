@@ -1,9 +1,11 @@
 """`adjust`: thresholds fitted on half of the audit people, and judged on the other half."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evenhand_curator.auditing.earlier import Earlier
 from evenhand_curator.auditing.figures import Judgement
 from evenhand_curator.auditing.result import AuditFigures, AuditResult
 from evenhand_curator.auditing.suppression import Mask
@@ -46,9 +48,9 @@ class AdjustedFigures(AuditFigures):
 class Adjustment:
     thresholds: Thresholds
 
-    def added_to(self, shown: AuditFigures, mask: Mask | None) -> AuditFigures:
-        assert shown.before
-        names = [name for name, group in shown.before.groups.items() if not group.hidden]
+    def added_to(self, shown: AuditFigures, mask: Mask | None, earlier: Sequence[Earlier]) -> AuditFigures:
+        before = shown.before or shown
+        names = [name for name, group in before.groups.items() if shown.before and not group.hidden]
         # Rounded: a threshold is one person's score, and exact chances would give counts away.
         by_group = {
             name: [
@@ -61,7 +63,7 @@ class Adjustment:
             goal=self.thresholds.goal,
             thresholds=by_group,
             unfitted=[name for name in shown.groups if name not in by_group],
-            per_1000={"before": _cost(shown.before, names), "after": _cost(shown, names)},
+            per_1000={"before": _cost(before, names), "after": _cost(shown, names)},
         )
         return AdjustedFigures(**dict(shown), adjustment=adjustment)
 

@@ -14,6 +14,7 @@ from pydantic import model_serializer
 from evenhand_curator.auditing.any_table import by_other_attributes
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.comparisons import Comparer
+from evenhand_curator.auditing.earlier import Earlier, cells_among, differs_by_few, is_near_any
 from evenhand_curator.auditing.figures import Counts, Ratio, number
 from evenhand_curator.auditing.result import AuditFigures, AuditResult, Origin
 from evenhand_curator.auditing.rule import Rule
@@ -93,25 +94,32 @@ class Monitoring:
     pool: Pool
     earlier: Sequence[ReleaseVerdict]
 
-    def added_to(self, shown: AuditFigures, mask: Mask | None) -> AuditFigures:
+    def added_to(self, shown: AuditFigures, mask: Mask | None, reports: Sequence[Earlier]) -> AuditFigures:
         policy, pool, pace = self.assessment.bar.policy, self.pool, self._people_a_month()
         min_cell, mask = policy.min_cell if mask else 1, mask or Mask.nothing(len(shown.groups))
         months = math.ceil(shown.more_people / pace) if shown.more_people and pace else None
         wait: Literal["settles", "never"] = "never" if (months or 0) > LONGEST_WAIT_MONTHS else "settles"
+        told = [one.shown.monitoring for one in reports if one.shown.monitoring and not one.is_about_others]
+
+        def apart(count: int | None, published: Sequence[int | None]) -> int | None:
+            """None where a count is small, or near to one that has been published."""
+            return None if count is None or is_near_any(count, [0, *published], min_cell) else count
+
         monitoring = MonitoringFigures(
             rows_in_use=shown.rows,
             deliveries=len(pool.dates),
-            waiting=publishable(pool.waiting, min_cell),
+            waiting=apart(pool.waiting, [one.waiting for one in told]) if mask.shift is None else None,
             unmatched=publishable(pool.unmatched, min_cell),
             trained_on=publishable(pool.trained_on, min_cell),
             people_a_month=pace,
             months_to_settle=months,
             outlook="settled" if shown.verdict != "inconclusive" else wait if months else "unknown",
-            trend=self._trend(mask, min_cell),
+            trend=self._trend(mask, min_cell) if shown.is_exact else list(map(_coarse, self._trend(mask, min_cell))),
             treatment_effect=policy.treatment_effect,
-            treated=self._treated(mask, min_cell),
+            treated=self._treated(mask, min_cell, [one for one in reports if not one.is_about_others]),
             earlier=[
-                one.model_copy(update={"rows": one.rows and publishable(one.rows, min_cell)}) for one in self.earlier
+                one.model_copy(update={"rows": apart(one.rows, _rows_published(one.release, reports))})
+                for one in self.earlier
             ],
         )
         # A total is shown only where its parts are, or it would give a hidden one away.
@@ -127,7 +135,7 @@ class Monitoring:
         pace = self.assessment.tally.people.sum() * (len(days) - 1) / len(days) * _DAYS_A_MONTH / span
         return max(round(float(f"{pace:.2g}")), 1)
 
-    def _treated(self, mask: Mask, min_cell: int) -> dict[str, Treated] | None:
+    def _treated(self, mask: Mask, min_cell: int, reports: Sequence[Earlier]) -> dict[str, Treated] | None:
         whole, treated = self.assessment, self.assessment.treated
         if not treated:
             return None
@@ -135,6 +143,14 @@ class Monitoring:
         own = mask_for(
             [treated, Tally.of(whole.cases[np.asarray(whole.cases.treated) == 0])], min_cell, also=mask.hidden
         )
+        names, untreated = whole.cases.groups.names, whole.tally.cells - treated.cells
+        then = [(one.shown, one.shown.monitoring.treated or {}) for one in reports if one.shown.monitoring]
+        treated_then = [cells_among(groups, names) for _, groups in then]
+        untreated_then = [shown.cells(names) - cells_among(groups, names) for shown, groups in then]
+        if differs_by_few(own.counts(treated.cells), treated_then, min_cell) or differs_by_few(
+            own.counts(untreated), untreated_then, min_cell
+        ):
+            own = Mask.everything(len(names))
         readings = {
             "as_recorded": whole.tally,
             "at_least_effect": whole.readings[0],
@@ -146,6 +162,7 @@ class Monitoring:
             if own.hidden[group].any():
                 beside = np.abs(size - np.array([0, cells[1::2].sum(), cells.sum()]))
                 is_hidden = mask.hidden[group].any() or is_small(beside, min_cell).any()
+                is_hidden |= is_near_any(size, [told[name].n for _, told in then if name in told], min_cell)
                 groups[name] = Treated(n=None if is_hidden else size, **dict.fromkeys(CELLS))
             else:
                 rates = {key: _error_rates(*tally.cells[group]) for key, tally in readings.items()}
@@ -221,6 +238,24 @@ def monitor(
         origin=Origin(release=release.id, technique=release.technique),
         supplement=Monitoring(assessment, pool, earlier),
     )
+
+
+def _rows_published(release: str, reports: Sequence[Earlier]) -> list[int | None]:
+    listed = [own for one in reports if one.shown.monitoring for own in one.shown.monitoring.earlier]
+    return [
+        *(own.rows for own in listed if own.release == release),
+        *(one.shown.rows_judged for one in reports if one.is_about_others),
+    ]
+
+
+def _coarse(period: Period) -> Period:
+    """At full precision, ratios and their limits could be solved for a period's counts."""
+
+    def rounded(ratio: Ratio) -> Ratio:
+        return ratio.model_copy(update={key: value and round(value, 2) for key, value in ratio if key != "verdict"})
+
+    ratios = {name: {rate: rounded(ratio) for rate, ratio in own.items()} for name, own in period.ratios.items()}
+    return period.model_copy(update={"ratios": ratios})
 
 
 def pool_digest(pool: Pool) -> str:

@@ -16,6 +16,7 @@ from evenhand_curator.report.files import report_files
 from evenhand_curator.settings import Source
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import events, history
+from evenhand_curator.vault.published import published_before
 from evenhand_curator.vault.shelf import Stored, stored_for
 from evenhand_curator.workspace.folder import working_in
 from evenhand_curator.workspace.inputs import (
@@ -89,7 +90,7 @@ def signing(
     language = language or settings.release.language
     facts = {"release": stored.release, "date": date.today().isoformat(), "ledger": vault.ledger.head}
     origin = result.origin.model_copy(update=facts | {"signer": vault.ledger.signer})
-    audit = Audit.of(replace(result, about=settings.about, origin=origin))
+    audit = Audit.of(replace(result, about=settings.about, origin=origin, earlier=published_before(vault, event)))
     files = report_files("audit", audit.for_publishing(language), language)
     files[AUDIT_ENVELOPE] = seal(files, facts | event.model_dump(exclude_unset=True), vault.signing_key)
     with staged(out, files) as paths:

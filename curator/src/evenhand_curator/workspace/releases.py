@@ -19,6 +19,7 @@ from evenhand_curator.service.retraining import treated_rows, without_treatment
 from evenhand_curator.settings import Settings
 from evenhand_curator.settings_file import read_settings
 from evenhand_curator.vault import events, history
+from evenhand_curator.vault.published import published_before
 from evenhand_curator.vault.service_record import as_scored, linked_batches
 from evenhand_curator.vault.shelf import BUNDLE_FILE, RELEASE_FILE, SANITISER_FILE, ReleaseRecord, Stored
 from evenhand_curator.vault.sides import load_split, save_split
@@ -80,6 +81,7 @@ def prepare(
             releases=history.releases(vault.ledger),
             held_and_matchable=[] if supersede else held,
             superseded=held if supersede else [],
+            published=published_before(vault, None),
             era=history.era(vault.ledger),
         )
         draft = Draft.of(

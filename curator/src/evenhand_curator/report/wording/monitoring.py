@@ -14,6 +14,8 @@ def who_got_the_places(audit: MonitoredFigures, _: Language) -> Iterator[str]:
     groups = [(name, group) for name, group in audit.groups.items() if group.covered]
     for name, group in sorted(groups, key=lambda named: -(named[1].n or 0))[:_MOST_GROUPS]:
         if not group.n or group.tp is None or group.fp is None:
+            if (share := group.rates["selection"].value) is not None:
+                yield _("In the group {group}, about {share:.0%} were flagged.", group=name, share=share)
             continue
         flagged = group.tp + group.fp
         counts = {"group": name, "flagged": flagged, "count": group.n, "share": flagged / group.n}

@@ -164,7 +164,9 @@ def percent_format(*shares: float | None, decimals: int = 1) -> str:
 
 def terms(figures: Judgement, _: Language) -> Iterator[str]:
     """How this audit was counted, where that is not as usual."""
-    if figures.tied is None:
+    if figures.tied is None and figures.beside_earlier:
+        yield _("Some people had the same score at the cut. They are counted as a fair draw would choose among them.")
+    elif figures.tied is None:
         yield _("A few people had the same score at the cut. They are counted as a fair draw would choose among them.")
     elif figures.tied:
         yield _(
