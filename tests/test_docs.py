@@ -5,13 +5,16 @@ import shlex
 from contextlib import chdir
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from evenhand_curator.air.synthetic import synthetic_register
+from tests.conftest import Office
 
 ROOT = Path(__file__).parents[1]
 COLUMNS = ["CitizenId", "Gender", "Age", "NumberAts", "LoanPeriod", "Cluster", "Ats_Nødalarmsystemer", "Fall"]
-PEOPLE = synthetic_register(5000).register[COLUMNS]
+PEOPLE = synthetic_register(7500).register[COLUMNS]
+LATER = PEOPLE[4010:].drop_duplicates("CitizenId")
 
 
 def blocks(page, language):
@@ -29,28 +32,65 @@ def run_commands(office, text):
 
 
 def test_the_readmes_commands(office):
-    office.save(PEOPLE)
+    office.save(PEOPLE[:5000])
     assert run_commands(office, blocks("README.md", "sh")[1])["verify"][0]["technique"] == "lfr"
 
 
+def screenings_of(month, random):
+    """Newcomers, and from the fourth month on forty people who were screened three months earlier."""
+    new = LATER[260 * (month - 1) : 260 * month]
+    again = LATER[260 * (month - 4) :][:40].assign(NumberAts=lambda own: own["NumberAts"] + 1) if month > 3 else new[:0]
+    people = pd.concat([new, again], ignore_index=True)
+    return people.assign(
+        Screened=pd.Timestamp(2026, month, 1) + pd.to_timedelta(random.integers(0, 28, len(people)), "D")
+    )
+
+
 def test_a_year_in_service(office):
-    later = PEOPLE[4000:].drop_duplicates("CitizenId")
+    release, the_list, what_happened, retraining, *requests = blocks("docs/year.md", "sh")
     office.save(PEOPLE[:4000])
-    office.save(later[:450].drop(columns="Fall"), "week1.csv")
-    office.save(later[450:].drop(columns="Fall"), "week2.csv")
-    office.save(later[["CitizenId", "Fall"]], "outcomes.csv")
-    results = run_commands(office, "".join(blocks("docs/year.md", "sh")))
-    first, pooled, last = results["verify"]
-    assert (pooled["rows"], pooled["look"], pooled["release"]) == (len(later), 1, first["release"])
-    assert (last["submission"], last["signer"]) == (2, results["rotate"][0]["fingerprint"])
-    assert len(pd.read_excel(office / "week1.xlsx", engine="openpyxl")) == 450
+    random, record, falls, releases = np.random.default_rng(0), [], [], [run_commands(office, release)["verify"][0]]
+    for month in range(1, 13):
+        if month == 7:
+            releases += run_commands(office, retraining)["verify"]
+        name, end = f"2026-{month:02}", pd.Timestamp(2026, month, 1) + pd.offsets.MonthEnd()
+        people = screenings_of(month, random)
+        office.save(people.drop(columns="Fall"), f"screened-{name}.csv")
+        run_commands(office, the_list.replace("2026-01", name))
+        listed = pd.read_excel(office / f"list-{name}.xlsx", engine="openpyxl")[["CitizenId", "decision"]]
+        people = people.merge(listed).assign(release=releases[-1]["release"])
+        people["treated"] = people["decision"] * (random.random(len(people)) < 0.8)
+        fallers = people[(people["Fall"] == 1) & (random.random(len(people)) > 0.2 * people["treated"])]
+        days = fallers["Screened"] + pd.to_timedelta(random.integers(0, 100, len(fallers)), "D")
+        record.append(people)
+        falls.append(pd.DataFrame({"CitizenId": fallers["CitizenId"], "FallDate": days}))
+        office.save(people[["CitizenId", "Screened", "treated"]], f"training-{name}.csv")
+        so_far = pd.concat(falls)
+        office.save(so_far[so_far["FallDate"].dt.month == month], f"falls-{name}.csv")
+        results = run_commands(office, what_happened.replace("2026-01-31", f"{end:%F}").replace("2026-01", name))
+        assert listed["decision"].sum() == 60 and results["verify"][0]["release"] == releases[-1]["release"]
+
+    record = pd.concat(record, ignore_index=True).query("Screened <= '2026-10-02'")
+    pairs = record.reset_index().merge(pd.concat(falls))
+    record["fell"] = record.index.isin(pairs["index"][(pairs["FallDate"] - pairs["Screened"]).dt.days.between(1, 90)])
+    in_use, [audit], [status] = (
+        record[record["release"] == releases[1]["release"]],
+        results["verify"],
+        results["status"],
+    )
+    assert (audit["rows"], status["judged"], status["waiting"]) == (len(record), len(in_use), 6 * 300 - len(in_use))
+    assert [one["rows"] for one in audit["monitoring"]["earlier"]] == [len(record) - len(in_use)]
+    for name, own in in_use.groupby("Gender"):
+        counts = [audit["groups"][str(name)][cell] for cell in ("tn", "fp", "fn", "tp")]
+        assert counts == own.groupby(["fell", "decision"]).size().tolist()
+        assert audit["monitoring"]["treated"][str(name)]["n"] == own["treated"].sum()
+
+    results = run_commands(office, "".join(requests))
     assert results["explain"][0]["held"]["Age"] == PEOPLE.set_index("CitizenId")["Age"][["S0000042"]].iloc[0]
-    assert [one["id"] for one in results["forget"][0]["vendor_must_delete"]] == [first["release"]]
-    assert results["check"][0]["signer"] == first["signer"] == results["restore"][0]["fingerprint"]
-    assert [entry["event"] for entry in results["log"][0]["entries"]] == [
-        "init", "release", "audit", "batch", "scores", "batch", "scores", "monitoring", "erasure", "rotation",
-        "release", "audit",
-    ]  # fmt: skip
+    assert [one["id"] for one in results["forget"][0]["vendor_must_delete"]] == [one["release"] for one in releases]
+    assert results["check"][0]["signer"] == audit["signer"] == results["restore"][0]["fingerprint"]
+    assert [entry["event"] for entry in results["log"][0]["entries"]][-3:] == ["monitoring", "erasure", "rotation"]
+    assert Office(office / "restored").curator("status")["judged"] == status["judged"]
 
 
 def test_the_vendors_own_tools(trained):

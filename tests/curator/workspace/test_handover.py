@@ -144,7 +144,17 @@ def test_the_same_seed_gives_the_same_release_and_zero_is_a_seed(office):
 def test_link_names_people_with_the_highest_risk_first(trained):
     trained.curator("link", trained.save(predictions(trained).assign(citizen="forged", note="=1+1"), "noted.csv"))
     linked, register = pd.read_csv(trained / "linked.csv"), pd.read_csv(trained / "register.csv")
-    assert list(linked) == ["rank", "citizen", "decision", "chance", "row_id", "score", "note", "source_row", "risk_score"]
+    assert list(linked) == [
+        "rank",
+        "citizen",
+        "decision",
+        "chance",
+        "row_id",
+        "score",
+        "note",
+        "source_row",
+        "risk_score",
+    ]
     assert list(linked["citizen"]) == list(register["citizen"][linked["source_row"]])
     assert (
         linked["risk_score"].is_monotonic_decreasing and (linked["risk_score"] == (100 * linked["score"]).round()).all()
