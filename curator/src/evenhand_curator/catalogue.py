@@ -77,8 +77,9 @@ TECHNIQUES = {
     "transport": Entry(
         "transport.technique:Transport",
         Traits(uses_group=True, uses_chance=True),
-        None,
+        7,
         "TransportSettings",
+        is_built_to_conceal=True,
         only_for_own_rows=True,
     ),
 }

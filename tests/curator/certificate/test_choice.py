@@ -3,8 +3,9 @@ import pytest
 
 from evenhand_curator import prepare, propose_settings
 from evenhand_curator.certificate.choice import decide
-from evenhand_curator.certificate.eligibility import Candidate
+from evenhand_curator.certificate.eligibility import Candidate, candidates
 from evenhand_curator.certificate.trial import Trial
+from evenhand_curator.techniques.base import Setup
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared.errors import BadInput
 from tests.registers import ROLES, SECRET, make_register
@@ -99,3 +100,16 @@ def test_a_policy_that_nothing_meets_is_refused_and_the_remedy_works():
     with pytest.raises(BadInput, match=r"No technique that the policy allows.*--technique drop or reweigh or erase"):
         prepare(TABLE, secret=SECRET, **policy)
     assert prepare(TABLE, technique="erase", secret=SECRET, **policy).report["method"]["own_rows"]
+
+
+def test_transport_is_tried_only_where_own_rows_are_asked_for():
+    assert "transport" not in [one.technique for one in candidates(Setup())]
+    choice = prepare(TABLE, own_rows=True, secret=SECRET, **ROLES).report["choice"]
+    assert [one["candidate"]["technique"] for one in choice["trials"]] == [
+        "drop",
+        "reweigh",
+        "erase",
+        "di",
+        "transport",
+    ]
+    assert choice["candidate"]["technique"] == "transport"
