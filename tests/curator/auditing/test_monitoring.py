@@ -134,6 +134,12 @@ def test_another_capacity_is_another_submission(release):
     assert tries[0] == Submission.of(Table.of(predictions(release)), release).digest
 
 
+def test_verify_tests_the_top_of_the_list_unless_a_capacity_is_declared(release):
+    tops = verify(under(release), predictions(release)).to_dict()["tops"]
+    assert [top["share"] for top in tops] == [0.05, 0.1, 0.2] and tops[-1]["worst_pair"]["groups"] == ["F", "M"]
+    assert verify(under(release), predictions(release), capacity=0.3).to_dict()["tops"] == []
+
+
 def test_calibrated_scores_with_no_decision_spend_nothing(release):
     own = under(release)
     with pytest.raises(BadInput, match=r"`decision`.*--capacity"):

@@ -1,6 +1,5 @@
 """What reports call things."""
 
-from evenhand_curator.auditing.result import AuditFigures
 from evenhand_curator.choices import LanguageCode
 from evenhand_curator.language import Language, translatable
 from evenhand_shared.records import Record
@@ -81,8 +80,9 @@ KIND_NAMES = {
 
 def speaking_of(report: Record, code: LanguageCode) -> Language:
     """The language, with the curator's own words for the outcome: their phrase, or else the column and its value."""
-    about, _ = getattr(report, "about", None), Language(code)
+    about, named, _ = getattr(report, "about", None), getattr(report, "datasheet", report), Language(code)
     phrase = about.outcome.strip() if about else ""
-    if not phrase and isinstance(report, AuditFigures):
-        phrase = _("were recorded as “{outcome} = {positive}”", outcome=report.outcome, positive=report.positive)
+    outcome, positive = (getattr(named, key, None) for key in ("outcome", "positive"))
+    if not phrase and outcome and positive:
+        phrase = _("were recorded as “{outcome} = {positive}”", outcome=outcome, positive=positive)
     return Language(code, phrase)

@@ -8,6 +8,7 @@ from evenhand_curator.language import Language
 from evenhand_curator.report.wording.change import change_findings
 from evenhand_curator.report.wording.choice import GROUNDS
 from evenhand_curator.report.wording.verdict import worded
+from evenhand_curator.report.words import speaking_of
 from evenhand_curator.study.figures import Description, ModelResult, Recommendation, StudyFigures, TechniqueResult
 from evenhand_curator.study.plan import BASELINE
 from evenhand_curator.study.recommendation import unequal_models
@@ -16,7 +17,7 @@ Described = TypeVar("Described", bound=Description)
 
 
 def worded_study(study: StudyFigures, _: Language) -> StudyFigures:
-    advice = study.recommendation
+    _, advice = speaking_of(study, _.code), study.recommendation
     results = {
         technique: result.model_copy(
             update={"models": {name: _worded_model(one, _) for name, one in result.models.items()}}
