@@ -85,6 +85,7 @@ def test_a_year_in_service(office):
         assert counts == own.groupby(["fell", "decision"]).size().tolist()
         assert audit["monitoring"]["treated"][str(name)]["n"] == own["treated"].sum()
 
+    office.vendor("train", "bundle.parquet")  # the audit rows' predictions again
     results = run_commands(office, "".join(requests))
     assert results["explain"][0]["held"]["Age"] == PEOPLE.set_index("CitizenId")["Age"][["S0000042"]].iloc[0]
     assert [one["id"] for one in results["forget"][0]["vendor_must_delete"]] == [one["release"] for one in releases]

@@ -152,7 +152,8 @@ def forget(
     finish(
         as_json,
         {"vendor_must_delete": [dict(one) for one in deliveries]},
-        f"Erased from .curator. Tell the vendor to delete:\n{listed}"
+        f"Erased from .curator. Tell the vendor to delete:\n{listed}\n"
+        "A model that was trained on such a bundle may hold its rows. Ask about that too."
         if deliveries
         else "The vendor holds nothing that must be deleted.",
         "also clear your own copies: the register, bundles, batches, linked files, explanations and backups"
