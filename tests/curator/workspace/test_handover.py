@@ -235,3 +235,16 @@ def test_another_language_or_contact_is_the_same_release(trained):
     pd.testing.assert_frame_equal(pd.read_parquet(trained / "da/bundle.parquet"), rows)
     for name in ("report.html", "da/report.html"):
         assert trained.curator("check", name)["release"] == release
+
+
+def test_what_passes_on_the_audit_rows_holds_for_a_list_of_people(office):
+    people = make_register(12_000, seed=3)
+    rows = pd.concat([people, *[people.query("gender == 'M' and frailty > 0.7")] * 3], ignore_index=True)
+    office.init(rows)
+    office.curator("prepare", "--technique", "optimized")
+    office.vendor("train", "bundle.parquet", "--model", "lr")
+    audit = office.verify()
+    false_alarms = [group["rates"]["fpr"]["value"] for group in audit["groups"].values()]
+    assert audit["verdict"] != "fail" and abs(false_alarms[0] - false_alarms[1]) < 0.05
+    assert audit["rows"] == audit["people"] == len(pd.read_csv(office / "predictions.csv")) - audit["further_rows"]
+    assert f"Further rows: {audit['further_rows']:,}." in " ".join(audit["findings"])

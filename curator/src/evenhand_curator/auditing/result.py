@@ -50,6 +50,7 @@ class AuditFigures(Origin, Judgement):
     positive: str
     protected: list[str]
     rows_without_outcome: int | None
+    further_rows: int | None = 0
     before: Judgement | None
     change: Change | None
     other_attributes: dict[str, Judgement]
@@ -79,6 +80,8 @@ class AuditResult:
     roles: Roles
     about: About = field(default_factory=About)
     rows_without_outcome: int = 0
+    further_rows: int = 0
+    """Rows that were not judged because their person counts once, by another."""
     before: Assessment | None = None
     """A reference model on the unsanitised data, judged on the same people and with as many flagged."""
     is_same_ranking: bool = False
@@ -128,6 +131,7 @@ class AuditResult:
             positive=self.roles.positive,
             protected=self.roles.protected,
             rows_without_outcome=publishable(self.rows_without_outcome, min_cell),
+            further_rows=publishable(self.further_rows, min_cell),
             before=before,
             change=before and self.before and change(before, judged, Shift.between(self.before, self.assessment)),
             other_attributes={name: judgement(other, masks.get(name)) for name, other in self.other_attributes.items()},

@@ -54,6 +54,10 @@ def _findings(audit: AuditFigures, _: Language) -> Iterator[str]:
     yield from against_the_rehearsal(audit.yardstick, _)
     yield from verdict.terms(audit, _)
     yield from without_outcome(audit.rows_without_outcome, _)
+    if audit.further_rows:
+        yield _("Each person counts once, by one of their rows. Further rows: {count:,}.", count=audit.further_rows)
+    elif audit.further_rows is None:
+        yield _("Each person counts once, by one of their rows.")
     yield from monitoring.left_out(monitored, _) if monitored else ()
     yield from _not_covered(audit, _)
 
