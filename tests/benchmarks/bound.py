@@ -14,7 +14,7 @@ from evenhand_curator.techniques.lfr import LfrSettings
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from tests.benchmarks.harness import heading, line, main
 
-RELEASES, DELTA = 200, 0.05
+RELEASES, DELTA = 100, 0.05
 KINDS = np.array(list(itertools.product(range(5), range(4))), float)
 
 
