@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 import evenhand_vendor
 from evenhand_curator import propose_settings, read_table
 from evenhand_curator.certificate.choice import decide
-from evenhand_curator.certificate.eligibility import candidates
+from evenhand_curator.certificate.eligibility import candidates, in_trial_order
 from evenhand_curator.certificate.trial import run_trials
 from evenhand_curator.certificate.view import Sides
 from evenhand_curator.dataset.register import read_register
@@ -25,9 +25,9 @@ LARGE = {name: TABLES[name] for name in ("adult", "bank", "diabetes", "acs")}
 HIDDEN = 0.55
 
 
-def judged(technique, sides, setup):
+def judged(candidate, sides, setup):
     """The AUC of the vendor's xgboost on the audit rows, and the adversary's by group and outcome."""
-    sanitiser = Sanitiser.fit(technique, sides.training, sides.training_outcome, setup)
+    sanitiser = Sanitiser.fit(candidate.technique, sides.training, sides.training_outcome, candidate.within(setup))
     training, audit = views = sides.views(sanitiser)
     score = evenhand_vendor.fit(training.features, training.outcome).score(audit.features)
     features = pd.concat([view.features for view in views], ignore_index=True)
@@ -42,24 +42,26 @@ def compared(name, table, set_ups):
     settings = propose_settings(data, **table.roles)
     setup, aucs, attacks, chosen = Setup.of(settings), [], [], []
     allowed = candidates(setup)
+    fits = in_trial_order(allowed, setup)
     for seed in range(set_ups):
         register = read_register(data, settings, Secret(f"{name} {seed}".encode()))
         held_back = register.people.draw("benchmark") < settings.policy.audit_share
         sides, reference = Sides.split(register.people, register.outcome, held_back), register.groups.reference(None)
         trials = run_trials(allowed, sides.training, sides.training_outcome, reference, setup)
-        chosen.append(decide(trials, allowed).candidate.technique)
-        own = {one.technique: judged(one.technique, sides, setup) for one in allowed}
-        aucs.append({technique: auc for technique, (auc, _) in own.items()} | {"auto": own[chosen[-1]][0]})
+        choice, own = decide(trials, allowed).candidate, {one.label: judged(one, sides, setup) for one in fits}
+        chosen.append(choice.label)
+        auto, _ = own.get(choice.label) or judged(choice, sides, setup)
+        aucs.append({technique: auc for technique, (auc, _) in own.items()} | {"auto": auto})
         attacks.append({(technique, *target): auc for technique in own for target, auc in own[technique][1].items()})
     auc, adversary = pd.DataFrame(aucs).mean(), pd.DataFrame(attacks).mean().groupby(lambda key: key[0]).max()
     hiding = adversary.index[adversary <= max(HIDDEN, adversary.min())]
-    cells = (f"{auc[one.technique]:.3f} / {adversary[one.technique]:.2f}" for one in allowed)
-    took = ", ".join(f"{technique} {count}" for technique, count in Counter(chosen).most_common())
+    cells = (f"{auc[one.label]:.3f} / {adversary[one.label]:.2f}" for one in fits)
+    took = "; ".join(f"{technique} {count}" for technique, count in Counter(chosen).most_common())
     line(name, set_ups, *cells, float(auc["auto"]), float(auc[hiding].max() - auc["auto"]), took)
 
 
 def tables(which, set_ups):
-    techniques = [one.technique for one in candidates(Setup())]
+    techniques = [one.label for one in in_trial_order(candidates(Setup()), Setup())]
     heading("Model's AUC / adversary's AUC", "Table", "Set-ups", *techniques, "auto", "Short of the best", "It took")
     for name, table in which.items():
         compared(name, table, set_ups)

@@ -38,7 +38,9 @@ class Entry:
     settings: str | None = None
     """The class of its section in `curator.toml`, in the same module."""
     adapted: dict[str, str] = field(default_factory=dict)
-    """The keys with which `auto` tries it where the policy forbids it as it is set."""
+    """The keys with which it follows the policy by itself. `auto` sets them where the policy forbids it as it is."""
+    variants: tuple[dict[str, str], ...] = ()
+    """What it chooses between when it is `adapted`. `auto` tries each, so that what was tried is what is released."""
     types_key: str | None = None
     """The key that sets how many types it releases."""
     is_built_to_conceal: bool = False
@@ -68,6 +70,7 @@ TECHNIQUES = {
         5,
         "LfrSettings",
         adapted={"balance": "auto"},
+        variants=({"balance": "blind"}, {"balance": "group"}),
         types_key="prototypes",
         is_built_to_conceal=True,
     ),

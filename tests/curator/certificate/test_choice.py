@@ -113,3 +113,12 @@ def test_transport_is_tried_only_where_own_rows_are_asked_for():
         "transport",
     ]
     assert choice["candidate"]["technique"] == "transport"
+
+
+def test_what_was_tried_is_what_is_released_and_settings_that_ask_for_the_group_give_way_to_the_policy():
+    settings = propose_settings(TABLE, **ROLES).model_copy(update={"techniques": {"lfr": {"balance": "group"}}})
+    report = prepare(TABLE, settings, group_at_scoring=False, secret=SECRET).report
+    assert report["choice"]["candidate"] == {"technique": "lfr", "settings": {"balance": "blind"}}
+    assert report["method"]["settings"]["balance"] == "blind" and not report["method"]["uses_group"]
+    with pytest.raises(BadInput, match=r'Set balance = "auto" under \[techniques.lfr\]'):
+        prepare(TABLE, settings, technique="lfr", group_at_scoring=False, secret=SECRET)

@@ -13,8 +13,6 @@ from evenhand_curator.certificate.eligibility import Candidate
 from evenhand_curator.certificate.trial import Trial
 from evenhand_shared.records import Record
 
-CLOSE_AUC = 0.01
-
 Reason = Literal["only one", "most accurate", "least intrusive", "most faithful", "too small", "nothing passes"]
 
 
@@ -28,7 +26,7 @@ def decide(trials: list[Trial], untried: Sequence[Candidate] = ()) -> Choice | N
     """With no trials, it takes the first of the `untried` that is built to conceal. None if there is no such thing."""
     if eligible := [trial for trial in trials if trial.is_eligible]:
         top = max(eligible, key=lambda trial: trial.auc)
-        close = [trial for trial in eligible if round(top.auc - trial.auc, 6) <= CLOSE_AUC]
+        close = [trial for trial in eligible if trial.is_close_to(top.auc)]
         best = min(close, key=lambda trial: (trial.intrusion, -trial.fidelity))
         reason = "only one" if len(eligible) == 1 else _why(best, top)
         return Choice(candidate=best.candidate, reason=reason, trials=trials)

@@ -1,5 +1,7 @@
 """Which techniques the policy allows: whether a score may depend on the group or on chance, and whose rows go out."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Self
 
 from evenhand_curator.catalogue import TECHNIQUES, Traits
@@ -15,13 +17,29 @@ RANKED = [name for _, name in sorted((entry.rank, name) for name, entry in TECHN
 class Candidate(Record):
     technique: str
     settings: dict[str, str] = {}
-    """Its keys that differ from `curator.toml`, where the policy forbids the technique as it is set there."""
+    """Its keys that differ from `curator.toml`."""
 
     @classmethod
     def allowed(cls, technique: str, setup: Setup) -> Self | None:
         """As it is set, or else as the table of techniques adapts it."""
         both = cls(technique=technique), cls(technique=technique, settings=TECHNIQUES[technique].adapted)
         return next((one for one in both if not breaches(one.foreseen(setup), setup.policy)), None)
+
+    def variants(self, setup: Setup) -> list["Candidate"]:
+        """Those of its fits that the policy allows, or itself where its settings leave it no choice."""
+        entry = TECHNIQUES[self.technique]
+        if (
+            not entry.variants
+            or not entry.adapted.items() <= dict(self.within(setup).own(entry.settings_class())).items()
+        ):
+            return [self]
+        each = (Candidate(technique=self.technique, settings=keys) for keys in entry.variants)
+        distinct = {one.foreseen(setup): one for one in each}
+        return [one for traits, one in distinct.items() if not breaches(traits, setup.policy)]
+
+    @property
+    def label(self) -> str:
+        return ", ".join([self.technique, *self.settings.values()])
 
     def within(self, setup: Setup) -> Setup:
         if not self.settings:
@@ -41,6 +59,11 @@ def candidates(setup: Setup) -> list[Candidate]:
     """What `auto` may take, as far as can be known before fitting, the easiest to defend first."""
     found = (Candidate.allowed(name, setup) for name in RANKED if is_offered(name, setup.policy))
     return [candidate for candidate in found if candidate]
+
+
+def in_trial_order(allowed: Sequence[Candidate], setup: Setup) -> list[Candidate]:
+    """Every technique's first variant comes before any second one, which is seldom needed."""
+    return [one for tier in zip_longest(*(one.variants(setup) for one in allowed)) for one in tier if one]
 
 
 def breaches(traits: Traits, policy: Policy) -> list[str]:

@@ -33,11 +33,11 @@ class Price:
         sample, rule = people[rows], Rule.of(policy)
         redrawn = replace(sample, tokens=sample.secret.scramble("other draws", sample.tokens))
 
+        tie_draw = sample.draw("tie")
+        as_it_is = tie_draw < _chance_of_a_flag(rehearsal.score[rows], rehearsal, rule)
+
         def flagged(version: People, tie_draw: Array) -> Array:
             return tie_draw < _chance_of_a_flag(rehearsal.model.score(sanitiser.apply(version)), rehearsal, rule)
-
-        tie_draw = sample.draw("tie")
-        as_it_is = flagged(sample, tie_draw)
 
         def share_changed(decisions: Array) -> float:
             # Rounded up to `min_cell` people, so that no smaller count can be read from it.

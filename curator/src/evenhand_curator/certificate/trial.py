@@ -11,7 +11,7 @@ from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.catalogue import Traits
 from evenhand_curator.certificate.concealment import Concealment
-from evenhand_curator.certificate.eligibility import Candidate, breaches
+from evenhand_curator.certificate.eligibility import Candidate, breaches, in_trial_order
 from evenhand_curator.certificate.price import fidelity_by_column, overall
 from evenhand_curator.certificate.rehearsal import Rehearsal
 from evenhand_curator.certificate.view import Sides
@@ -23,6 +23,7 @@ from evenhand_shared.progress import track
 from evenhand_shared.records import Array, Record
 from evenhand_vendor.catalogue import DEFAULT_MODEL
 
+CLOSE_AUC = 0.01
 _ROWS, _VALUES = 60_000, 3_000_000
 _LEAST_PEOPLE = 100
 """Of each outcome, in each half. With fewer, a trial would choose by luck."""
@@ -55,6 +56,9 @@ class Trial(Record):
     def intrusion(self) -> int:
         return self.uses_group + self.uses_chance
 
+    def is_close_to(self, auc: float) -> bool:
+        return round(auc - self.auc, 6) <= CLOSE_AUC
+
 
 @dataclass(frozen=True)
 class _Run:
@@ -64,7 +68,6 @@ class _Run:
     traits: Traits
     concealment: Concealment
     fidelity: float
-    changes_nothing: bool
     rehearsals: list[Assessment]
 
     @classmethod
@@ -76,7 +79,6 @@ class _Run:
             sanitiser.traits,
             Concealment.measure(training, judged, setup),
             overall(fidelity_by_column(sides.audit, judged)),
-            judged.features.equals(sanitiser.pooling.apply(sides.audit.features)),
             [Rehearsal.of(DEFAULT_MODEL, training, judged, sanitiser.group_names, reference, setup).assessment],
         )
 
@@ -105,7 +107,7 @@ class _Run:
 def run_trials(
     candidates: Sequence[Candidate], people: People, outcome: Array, reference: int, setup: Setup
 ) -> list[Trial]:
-    """None at all where the table is too small."""
+    """Empty where the table is too small."""
     rows = people.sample("auto", min(_ROWS, max(_VALUES // people.features.shape[1], 10_000)))
     people, outcome = people[rows], outcome[rows]
     half = people.draw("auto validation") < 0.5
@@ -114,18 +116,28 @@ def run_trials(
         return []
     first, second = (Sides.split(people, outcome, part) for part in (half, ~half))
     runs = []
-    for candidate in track(candidates, "Choosing a technique"):
+    for candidate in track(in_trial_order(candidates, setup), "Choosing a technique"):
         run = _Run.on(first, candidate, reference, setup)
         if not breaches(run.traits, setup.policy):
             runs.append(run)
-            if run.changes_nothing and run.trial.is_eligible:  # no other technique has more to give
-                break
+            if _is_settled(trials := [run.trial for run in runs]):
+                return trials
     # The other half is for those still in the running, where one fit's luck could decide between them.
     rivals = [place for place, run in enumerate(runs) if run.trial.conceals]
     if len(rivals) > 1 and (fewest < _AMPLE_PEOPLE or any(runs[one].trial.fairness == "fail" for one in rivals)):
         for place in track(rivals, "Trying the best again"):
             runs[place] = runs[place].also_on(second, reference, setup)
     return [run.trial for run in runs]
+
+
+def _is_settled(trials: list[Trial]) -> bool:
+    """Whether one that needs neither group nor chance is already close to the best that a later one could reach.
+
+    That is the accuracy with nothing hidden, until a balanced release that uses both has shown what hiding costs.
+    """
+    balanced = [one for one in trials if one.is_eligible and one.conceals_by_construction and one.intrusion]
+    ceiling = max(one.auc for one in balanced or trials)
+    return any(one.is_eligible and not one.intrusion and one.is_close_to(ceiling) for one in trials)
 
 
 def _fitted(candidate: Candidate, sides: Sides, setup: Setup) -> Sanitiser:

@@ -29,6 +29,7 @@ class Method(Record):
 
 class FittedMethod(Method):
     own_rows: bool
+    own_choice: str | None
     settings: dict[str, bool | int | float | str | None]
     unsteered_groups: list[str]
 

@@ -160,6 +160,7 @@ class Draft:
             choice=choice,
             method=FittedMethod.of(
                 sanitiser,
+                own_choice=sanitiser.technique.own_choice,
                 own_rows=sanitiser.traits.matchable,
                 matchable=certificate.is_matchable,
                 settings={"seed": setup.seed} | (dict(setup.own(entry.settings_class())) if entry.settings else {}),

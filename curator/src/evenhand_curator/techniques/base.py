@@ -80,6 +80,11 @@ class Technique(Record):
     def describe(self) -> str:
         return self.summary
 
+    @property
+    def own_choice(self) -> str | None:
+        """Where it chose between fits of its own: which one, and why."""
+        return None
+
     @classmethod
     def foreseen(cls, listed: Traits, setup: Setup) -> Traits:
         """The traits that the settings already decide, so that a breach of the policy is refused before the fit."""

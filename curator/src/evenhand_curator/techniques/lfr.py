@@ -42,6 +42,12 @@ _WITH_REASON = {
         "chance, the group was clearly less well hidden."
     ),
 }
+_CHOICES = {
+    "policy": translatable("lfr was fitted blind, since the policy does not allow both group and chance at scoring."),
+    "as good": translatable("lfr was fitted blind, since balancing by group was not clearly better."),
+    "accuracy": translatable("lfr was balanced by group, since the blind fit lost more than 0.01 AUC."),
+    "balance": translatable("lfr was balanced by group, since the blind fit hid the group clearly less well."),
+}
 
 
 class FairRepresentation(Technique):
@@ -83,6 +89,10 @@ class FairRepresentation(Technique):
 
     def describe(self) -> str:
         return _WITH_REASON.get(self.reason) or self.method.describe()
+
+    @property
+    def own_choice(self) -> str | None:
+        return _CHOICES.get(self.reason)
 
     def cell_chances(self, people: People) -> Array | None:
         return self.method.cell_chances(people)

@@ -5,7 +5,7 @@ from evenhand_curator.language import Language, translatable
 
 GROUNDS: dict[Reason, str] = {
     "only one": translatable(
-        "Of the techniques that the policy allows, it alone was found neither to reveal the group nor to be unfair."
+        "Of the allowed techniques that were tried, it alone was found neither to reveal the group nor to be unfair."
     ),
     "most accurate": translatable(
         "Of the allowed techniques that were found neither to reveal the group nor to be unfair, it ranked people best."
@@ -29,5 +29,5 @@ GROUNDS: dict[Reason, str] = {
 
 
 def why_chosen(choice: Choice, _: Language) -> str:
-    technique = f"'{choice.candidate.technique}'"
+    technique = f"'{choice.candidate.label}'"
     return _("{technique} was chosen. {ground}", technique=technique, ground=_(GROUNDS[choice.reason]))

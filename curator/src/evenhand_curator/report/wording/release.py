@@ -28,11 +28,14 @@ _FAIRNESS = {
 
 def worded_release(report: ReleaseFigures, _: Language) -> ReleaseFigures:
     _ = speaking_of(report, _.code)
+    method = report.method
     withheld = {name: _(reason) for name, reason in report.datasheet.withheld.items()}
     report = report.model_copy(
         update={
             "certificate": _worded_certificate(report.certificate, _),
-            "method": report.method.model_copy(update={"summary": _(report.method.summary)}),
+            "method": method.model_copy(
+                update={"summary": _(method.summary), "own_choice": method.own_choice and _(method.own_choice)}
+            ),
             "datasheet": report.datasheet.model_copy(update={"withheld": withheld}),
         }
     )
@@ -120,6 +123,8 @@ def _findings(report: ReleaseFigures, _: Language) -> Iterator[str]:
     yield from _price(report, _)
     if report.choice:
         yield why_chosen(report.choice, _)
+    if report.method.own_choice:
+        yield report.method.own_choice
     if uncovered := [name for name, group in model.after.groups.items() if not group.covered]:
         yield _(
             "Not covered by the certificate, with fewer than {least} audit people each: {groups}.",
