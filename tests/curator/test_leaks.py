@@ -205,3 +205,8 @@ def test_each_different_submission_must_clear_a_higher_bar(trained):
         return np.log(ratio["high"] / ratio["low"])
 
     assert width(second) / width(first) == pytest.approx(2.394 / 1.96, rel=0.05)
+
+
+def test_a_rare_code_that_joins_a_common_one_does_not_fill_the_pool():
+    table = make_register(900).assign(aid=["01"] * 4 + [*"abcd"] + ["1", "z"] * 446)
+    assert set(in_memory(table, "drop")["aid"]) == {"1", "z"}

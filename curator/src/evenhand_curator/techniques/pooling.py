@@ -24,7 +24,8 @@ class Levels(Record):
         levels, codes = column.array.categories, column.array.codes.astype(np.intp)
         heads = people.headcount(codes + 1, len(levels) + 1)[1:]
         common = (heads >= min_cell) & (spelling.keys(levels) != POOL)
-        in_pool = people.headcount(np.append(~common, False)[codes].astype(np.intp), 2)[1]
+        is_pooled = spelling.places(levels, levels[common]) < 0  # a rare 01 joins a common 1
+        in_pool = people.headcount(np.append(is_pooled, False)[codes].astype(np.intp), 2)[1]
         pooled = np.count_nonzero(heads[~common])
         if in_pool >= min_cell or not common.any():
             return cls(kept=[*levels[common], POOL], fallback=common.sum(), pooled=pooled)
