@@ -44,7 +44,7 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     matched by name where X has names both in `fit` and later, and otherwise by position.
 
     A pipeline cannot change its rows, so `fit_transform` keeps one row for each label: `swap` gives
-    it a group by lot, and `reweigh` replaces a row that it sets aside by another with the same label.
+    it a group at random, and `reweigh` replaces a row that it sets aside by another with the same label.
     The draws follow `seed`, which is no secret, so do not hand this output to a vendor.
     """
 

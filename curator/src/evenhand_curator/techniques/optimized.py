@@ -30,7 +30,7 @@ class OptimizedSettings(Record):
 class Optimized(Technique, RiskCells):
     summary = translatable(
         "Your data is replaced by one of a few typical rows that stand for levels of risk, with some "
-        "people moved between levels by lot so that the levels say nothing about the group."
+        "people moved between levels by a random draw so that the levels say nothing about the group."
     )
     enough_rows = 300_000
 
