@@ -1,4 +1,4 @@
-"""The audit of any table of outcomes and decisions or scores, with no set-up."""
+"""The audit of any table of decisions or scores, with no set-up."""
 
 from dataclasses import replace
 
@@ -7,74 +7,138 @@ import pandas as pd
 
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.consistency import Neighbourhoods
+from evenhand_curator.auditing.models import BarAmongModels
 from evenhand_curator.auditing.result import AuditResult
 from evenhand_curator.auditing.rule import Rule, require_reach
-from evenhand_curator.auditing.tally import Cases
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.table_figures import TableSections
+from evenhand_curator.auditing.table_options import NO_OUTCOME, Judged
+from evenhand_curator.auditing.tally import Cases, Tally
+from evenhand_curator.auditing.verdict import worst
 from evenhand_curator.dataset.decisions import read_decisions
-from evenhand_curator.dataset.groups import Groups, read_groups, require_two, roles_in
+from evenhand_curator.dataset.groups import UNKNOWN, read_groups, require_two, roles_in
 from evenhand_curator.dataset.outcomes import with_known_outcome
+from evenhand_curator.dataset.row_weights import one_row_each, read_counts, read_weights
 from evenhand_curator.identity.identity import person_codes
 from evenhand_curator.reading.inference import inferred_kind
-from evenhand_curator.reading.table import Table
-from evenhand_curator.settings import About, Options, Policy, Roles, Value, Values
-from evenhand_shared.errors import BadInput
+from evenhand_curator.reading.table import Table, with_columns
+from evenhand_curator.settings import About, Policy, Roles
 from evenhand_shared.records import Array
 
 
-class Judged(Options):
-    """Which columns hold what is to be judged."""
-
-    decision: Value | None = None
-    score: Value | None = None
-    threshold: float | None = None
-    similar: Values = []
-
-
 def audit_table(whole: Table, roles: Roles, judged: Judged, policy: Policy, about: About) -> AuditResult:
-    chosen = roles_in(whole, roles)
-    table, outcome = with_known_outcome(whole, chosen)
-    groups = require_two(read_groups(table, chosen.protected, chosen.bands), table, chosen.protected)
-    cases = decided_cases(table, groups, outcome, chosen, judged, policy)
-    neighbours = None
-    if judged.similar:
-        features = table.typed({name: inferred_kind(table, name) for name in judged.similar})
-        neighbours = Neighbourhoods.of(features, np.arange(len(table)) if cases.person is None else cases.person)
+    if not (has_outcomes := roles.outcome != NO_OUTCOME):
+        whole = replace(whole, frame=with_columns(whole.frame, {NO_OUTCOME: np.int8(0)}))
+    judged = _in_own_spelling(judged, whole)
+    counted = _with_people(whole, judged)
+    chosen = roles_in(counted, roles)
+    judged.require_coherent(chosen)
+    table, outcome = with_known_outcome(counted, chosen) if has_outcomes else (counted, np.zeros(len(counted), np.int8))
+    people = _undecided_cases(table, outcome, chosen, judged)
+    scores: list[str | None] = [*judged.score] or [None]
     is_declared = judged.decision is not None or judged.threshold is not None or policy.capacity is not None
-    assessment = Assessment(cases, groups.reference(chosen.reference), Bar(policy), tests_the_top=not is_declared)
+    bar = BarAmongModels(policy, family=len(scores), models=len(scores))
+    models = [
+        Assessment(cases, _reference(cases, chosen.reference, policy), bar, tests_the_top=not is_declared)
+        for cases in (_decided(people, table, chosen, judged, score, policy) for score in scores)
+    ]
+    assessment = next(model for model in models if model.verdict == worst(one.verdict for one in models))
+    if judged.count and judged.score:
+        rows = one_row_each(read_counts(table, judged.count), table.source)
+        table = replace(table, frame=table.frame[chosen.also_by].iloc[rows])
+    others = by_other_attributes(replace(assessment, cases=replace(assessment.cases, stratum=None)), table, chosen)
+    sections = TableSections(
+        assessment,
+        dict(zip(judged.score, models, strict=True)) if len(models) > 1 else {},
+        judged.within,
+        judged.count,
+        judged.weight,
+        len(whole) - len(counted) if judged.weight else 0,
+    )
+    is_plain = has_outcomes and not (sections.models or judged.within or judged.count or judged.weight)
+    everyone = read_counts(counted, judged.count).sum() if judged.count else len(counted)
     return AuditResult(
         assessment,
         chosen,
         about,
-        rows_without_outcome=len(whole) - len(table),
-        other_attributes=by_other_attributes(assessment, table, chosen),
-        consistency=neighbours.consistency(cases.decision) if neighbours else None,
+        rows_without_outcome=int(everyone - assessment.tally.rows.sum()),
+        other_attributes={name: replace(one, reference=_reference(one.cases, None, policy)) for name, one in others.items()},
+        consistency=_consistency(table, judged, assessment.cases),
+        supplement=None if is_plain else sections,
     )
 
 
-def decided_cases(table: Table, groups: Groups, outcome: Array, roles: Roles, judged: Judged, policy: Policy) -> Cases:
+def _in_own_spelling(judged: Judged, table: Table) -> Judged:
+    named = {key: table.name(name) for key in ("decision", "within", "count", "weight") if (name := getattr(judged, key))}
+    return judged.overridden(score=[table.name(name) for name in judged.score], **named)
+
+
+def _with_people(table: Table, judged: Judged) -> Table:
+    """Without the rows that stand for nobody."""
+    if not (name := judged.count or judged.weight) or (values := read_weights(table, name)).all():
+        return table
+    return table.rows(values > 0)
+
+
+def _undecided_cases(table: Table, outcome: Array, roles: Roles, judged: Judged) -> Cases:
+    groups = require_two(read_groups(table, roles.protected, roles.bands), table, roles.protected)
+    weight = read_weights(table, judged.weight) if judged.weight else None
+    return Cases(
+        groups,
+        outcome,
+        np.zeros(len(table), np.int8),
+        person=person_codes(table, roles.person) if roles.person else None,
+        stratum=read_groups(table, [judged.within], roles.bands) if judged.within else None,
+        weight=None if weight is None else weight / weight.mean(),
+        count=read_counts(table, judged.count) if judged.count else None,
+        has_outcomes=roles.outcome != NO_OUTCOME,
+    )
+
+
+def _decided(cases: Cases, table: Table, roles: Roles, judged: Judged, score: str | None, policy: Policy) -> Cases:
     """A column of decisions or a threshold that is named goes before the policy's capacity."""
-    decision, score, threshold = judged.decision, judged.score, judged.threshold
-    if decision is None and score is None:
-        raise BadInput("Name the column to judge, with --decision or --score.")
-    if threshold is not None and decision is not None:
-        raise BadInput("--threshold goes with --score alone, not with --decision.")
+    decision, threshold = judged.decision, judged.threshold
     rule = Rule(kind="decisions") if decision is not None else Rule.of(policy, threshold=threshold)
     # A capacity goes by rank, so it suits scores on any scale.
-    flagged, scores = read_decisions(table, decision, score, np.inf if rule.capacity else threshold, roles)
+    cut = np.inf if rule.capacity else threshold
+    flagged, scores = read_decisions(table, decision, score, cut, roles if cases.has_outcomes else None)
     if scores is not None and rule.kind == "threshold" and threshold is None:
-        require_reach(scores, table.source, "Say who is flagged, with --capacity, --threshold or a --decision column")
-    person = person_codes(table, roles.person) if roles.person else None
-    told_apart = [*([roles.person] if roles.person else []), *roles.also_by, *judged.similar]
-    key = _row_keys(table, told_apart, 2 * groups.codes + outcome, scores) if told_apart and score else None
-    cases = Cases(groups, outcome, flagged, scores, person, rule=rule, key=key)
+        source = f"{table.source}, {score}" if len(judged.score) > 1 else table.source
+        require_reach(scores, source, "Say who is flagged, with --capacity, --threshold or a --decision column")
+    told_apart = [*filter(None, [roles.person, judged.weight]), *roles.also_by, *judged.similar]
+    key = _row_keys(table, told_apart, 2 * cases.groups.codes + cases.outcome, scores) if told_apart and score else None
+    cases = replace(cases, decision=flagged, score=scores, rule=rule, key=key)
+    if cases.count is not None and scores is not None:
+        cases = replace(cases, count=None)[one_row_each(cases.count, table.source)]
+        if cases.key is not None:
+            cases = replace(cases, key=_told_apart(pd.Series(cases.key)))
     return cases.under(rule) if rule.capacity else cases
+
+
+def _reference(cases: Cases, wanted: str | None, policy: Policy) -> int:
+    """With no outcome, the covered group that is flagged most often, as hiring audits have it. Else the largest."""
+    if wanted is not None or (cases.has_outcomes and cases.count is None):
+        return cases.groups.reference(wanted)
+    tally = Tally.of(cases)
+    rank = tally.people if cases.has_outcomes else tally.cells[:, 1] / tally.cells.sum(axis=1)
+    is_known = np.array(cases.groups.names) != UNKNOWN
+    return int(np.lexsort((-tally.people, -rank, tally.people < policy.min_group, ~is_known))[0])
+
+
+def _consistency(table: Table, judged: Judged, cases: Cases) -> float | None:
+    if not judged.similar:
+        return None
+    features = table.typed({name: inferred_kind(table, name) for name in judged.similar})
+    neighbours = Neighbourhoods.of(features, np.arange(len(table)) if cases.person is None else cases.person)
+    return neighbours.consistency(cases.decision) if neighbours else None
 
 
 def _row_keys(table: Table, names: list[str], *more: Array | None) -> Array:
     """Numbers that look random, but follow from what a row holds. Equal rows may swap, which changes nothing."""
     content = pd.DataFrame(dict(enumerate([*(table.column(name).array for name in names), *more])))
-    own = pd.util.hash_pandas_object(content, index=False)
+    return _told_apart(pd.util.hash_pandas_object(content, index=False))
+
+
+def _told_apart(own: pd.Series) -> Array:
     return pd.util.hash_array(own.to_numpy() + own.groupby(own.to_numpy()).cumcount().to_numpy(np.uint64))
 
 

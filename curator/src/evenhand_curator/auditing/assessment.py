@@ -12,8 +12,19 @@ from evenhand_curator.auditing.cut import allowing_for_the_cut
 from evenhand_curator.auditing.intervals import Estimate
 from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.sample_size import more_people
+from evenhand_curator.auditing.strata import Strata, pooled
 from evenhand_curator.auditing.tally import RATES, Cases, Tally, rate_places
-from evenhand_curator.auditing.verdict import JUDGED_RATES, Bar, Pairs, Tests, is_surely_outside, judge_pairs, worst
+from evenhand_curator.auditing.verdict import (
+    JUDGED_RATES,
+    Bar,
+    Counts,
+    Pairs,
+    Tests,
+    is_surely_outside,
+    judge_pairs,
+    paired,
+    worst,
+)
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Array
 
@@ -22,6 +33,7 @@ TOP_SHARES = (0.05, 0.1, 0.2)
 ERROR_FOR_TOPS = 0.05
 """The top shares' part of the chance of a false fail. It is small, so that the rule in use keeps its power."""
 _AUC_MARGIN = 0.2
+_NO_OBSTACLE = Auc(1, 1e9)
 _MISSES, _FALSE_ALARMS = ("tpr", "fnr"), ("fpr", "tnr")
 _SINGLE_RATES = [("selection",), ("precision",), ("npv",), ("accuracy",)]
 
@@ -64,12 +76,23 @@ class Assessment:
         return [treatment.without_treatment(self.tally, cells, effect) for effect in treatment.effects(self.bar.policy)]
 
     @cached_property
+    def strata(self) -> Strata | None:
+        return None if self.cases.stratum is None else Strata.of(self.cases, self.tally)
+
+    def paired(self, first: Array, second: Array) -> list[Counts]:
+        """The effective counts of these pairs of groups: as recorded, and then under each reading."""
+        if self.strata:
+            return list(map(pooled, self.strata.apart(self.pairs, first, second)))
+        tallies = (map(self.pairs.with_together, tally.effective()) for tally in (self.tally, *self.readings))
+        return [paired(hits, trials, first, second) for hits, trials in tallies]
+
+    @cached_property
     def auc(self) -> Auc | None:
         return auc_of_cases(self.cases, self.tally.cells.sum(axis=0))
 
     @cached_property
     def group_aucs(self) -> list[Auc | None]:
-        if self.cases.score is None and self.cases.person is None:
+        if _cells_say_it_all(self.cases):
             return [auc_of_cases(self.cases, cells) for cells in self.tally.cells]
         codes = self.cases.groups.codes
         return [auc_of_cases(self.cases[codes == group], cells) for group, cells in enumerate(self.tally.cells)]
@@ -113,14 +136,37 @@ class Assessment:
 
     @cached_property
     def tests(self) -> Tests:
+        return self.judged(self.paired(self.pairs.first, self.pairs.second)[1:])
+
+    @cached_property
+    def own_tests(self) -> Tests:
+        """By stratum, pair and rate: each stratum on its own. All of them share one chance of failing by luck."""
+        assert self.strata
+        comparable = self.strata.can_compare(self.pairs, self.bar.policy.min_group)
+        readings = self.strata.apart(self.pairs, self.pairs.first, self.pairs.second)[1:]
+        found = self.judged([(a[comparable], b[comparable], c[comparable], d[comparable]) for a, b, c, d in readings])
+        tests = np.zeros((3, *comparable.shape, len(RATES)), bool)
+        tests[:, comparable] = found.passes, found.fails, found.differs
+        return Tests(*tests)
+
+    @cached_property
+    def failing_strata(self) -> Array:
+        """By stratum. One that fails blocks a pass, since gaps in opposite directions cancel in an average."""
+        if not self.strata:
+            return np.zeros(0, bool)
+        return np.asarray(self.own_tests.fails[..., rate_places(self.judged_rates)].any(axis=(1, 2)))
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def judged(self, readings: list[Counts]) -> Tests:
+        """What holds under every reading."""
         bar = replace(self.bar, family=self.bar.family / (1 - ERROR_FOR_TOPS)) if self.tops else self.bar
-        passes, fails, differs = np.zeros((3, len(self.pairs.first), len(RATES)), bool)
-        for found in (passes, fails, differs):
-            found[:, rate_places([rate for family in self.families for rate in family])] = True
-        for reading in self.readings:
-            hits, trials = reading.effective()
+        signs = np.sign([hits / trials - base_hits / base_trials for hits, trials, base_hits, base_trials in readings])
+        is_tested = np.isin(list(RATES), [rate for family in self.families for rate in family])
+        passes = np.ones(signs[0].shape, bool) & is_tested
+        fails, differs = np.array([(signs == signs[0]).all(axis=0) & is_tested] * 2)
+        for hits, trials, base_hits, base_trials in readings:
             for places in map(rate_places, self.families):
-                counts = self.pairs.counts(hits[:, places], trials[:, places])
+                counts = hits[:, places], trials[:, places], base_hits[:, places], base_trials[:, places]
                 own = judge_pairs(counts, bar)
                 passes[:, places] &= own.passes
                 fails[:, places] &= own.fails & (is_surely_outside(counts, bar) if self.is_a_top else True)
@@ -145,7 +191,9 @@ class Assessment:
     def equality(self) -> Verdict:
         """The verdict on the ratios alone."""
         fails = any(one.verdict_on(self.judged_rates) == "fail" for one in (self, *self.tops))
-        return "fail" if fails else self.verdict_on(self.needed_rates)
+        if fails or self.failing_strata.any():
+            return "fail" if fails else "inconclusive"
+        return self.verdict_on(self.needed_rates)
 
     @property
     def is_constant(self) -> bool:
@@ -163,6 +211,8 @@ class Assessment:
     @cached_property
     def usefulness(self) -> Verdict:
         """A useless model is perfectly even-handed, so it must not pass."""
+        if not self.cases.has_outcomes:
+            return "pass"
         if self.is_constant:
             # A pool may so far hold only the outcomes of people with one decision.
             return "inconclusive" if self.bar.look else "fail"
@@ -184,18 +234,34 @@ class Assessment:
 
     @cached_property
     def more_people(self) -> int | None:
-        if self.verdict != "inconclusive" or not self.auc or self.is_constant or not self.cases.follows_one_threshold:
+        is_blocked = self.is_constant or not self.cases.follows_one_threshold or self.failing_strata.any()
+        aucs = self.auc_readings if self.cases.has_outcomes else [_NO_OBSTACLE]
+        if self.verdict != "inconclusive" or not aucs or is_blocked:
             return None
-        auc = min(self.auc_readings, key=lambda one: one.value)
+        auc = min(aucs, key=lambda one: one.value)
         z, places, needs = float(self.bar.z_at(0.25 / auc.trials, _AUC_MARGIN)), rate_places(self.needed_rates), []
-        for reading in self.readings[:: max(len(self.readings) - 1, 1)]:
-            hits, trials = (counts[:, places] for counts in reading.effective())
+        for reading in self._outer_readings():
+            hits, trials = (counts[:, places] for counts in reading)
             needs.append(more_people(hits, trials, self.tally.people, auc, z, self.bar, as_seen=self.has_a_gap))
         return None if None in needs else max(filter(None, needs))
+
+    def _outer_readings(self) -> list[tuple[Array, Array]]:
+        """Hits and trials by group and rate. Within strata, those that each group is worth against the largest."""
+        if not self.strata:
+            return [reading.effective() for reading in self.readings[:: max(len(self.readings) - 1, 1)]]
+        people = self.tally.people
+        largest, second = np.argsort(-people, kind="stable")[:2]
+        against = np.where(np.arange(len(people)) == largest, second, largest)
+        readings: Array = np.nan_to_num(np.array(self.paired(np.arange(len(people)), against)[1:]))
+        return [(hits, trials) for hits, trials, *_ in readings[:: max(len(readings) - 1, 1)]]
+
+
+def _cells_say_it_all(cases: Cases) -> bool:
+    return cases.score is None and cases.person is None and cases.weight is None
 
 
 def auc_of_cases(cases: Cases, cells: Array) -> Auc | None:
     """The decisions stand in where there are no scores, and then the four `cells` may say it all."""
-    if cases.score is None and cases.person is None:
+    if _cells_say_it_all(cases):
         return auc_of_counts(cells.reshape(2, 2).T)
-    return auc_of(cases.decision if cases.score is None else cases.score, cases.outcome, cases.person)
+    return auc_of(cases.decision if cases.score is None else cases.score, cases.outcome, cases.person, cases.weight)

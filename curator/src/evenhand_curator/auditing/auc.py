@@ -24,17 +24,18 @@ class Auc:
         return Estimate(self.value, float(low), float(high))
 
 
-def auc_of(score: Array, positive: Array, person: Array | None = None) -> Auc | None:
+def auc_of(score: Array, positive: Array, person: Array | None = None, weight: Array | None = None) -> Auc | None:
     """None unless both kinds of row are present."""
     values, levels = np.unique(score, return_inverse=True)
     cell = 2 * levels + positive
-    counts = np.bincount(cell, minlength=2 * len(values)).reshape(-1, 2)
+    counts = np.bincount(cell, weight, 2 * len(values)).reshape(-1, 2)
     if not counts.sum(axis=0).all():
         return None
     value, influence = _influence(counts)
-    if person is None:
+    if person is None and weight is None:
         return auc_of_counts(counts)
-    variance = (np.bincount(person, influence.ravel()[cell]) ** 2).sum()
+    person = np.arange(len(score)) if person is None else person
+    variance = (np.bincount(person, influence.ravel()[cell] * (1 if weight is None else weight)) ** 2).sum()
     people = np.array([len(pd.unique(person[positive == side])) for side in (0, 1)])
     return _with_precision(value, variance, people)
 

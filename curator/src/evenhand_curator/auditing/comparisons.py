@@ -1,16 +1,17 @@
 """Two groups' rates side by side: their ratio and their gap, exact or under a mask."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.intervals import difference_interval, ratio_interval
-from evenhand_curator.auditing.suppression import Mask
+from evenhand_curator.auditing.strata import pooled
+from evenhand_curator.auditing.suppression import Mask, is_small
 from evenhand_curator.auditing.tally import RATES, TRIALS, Tally, rate_places
-from evenhand_curator.auditing.verdict import paired
+from evenhand_curator.auditing.verdict import Counts, paired
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Array, Record
 
@@ -63,6 +64,8 @@ class Comparer:
     mask: Mask
     unit: int = 1
     """Hits are rounded to a multiple of this."""
+    min_cell: int = 1
+    """Where a stratum has a count under this, pooled counts are rounded to a multiple of it."""
 
     @np.errstate(divide="ignore", invalid="ignore")
     def shown(self, tally: Tally) -> tuple[Array, Array]:
@@ -79,6 +82,30 @@ class Comparer:
         unit = self.unit * trials / pairs.with_together(tally.cells @ TRIALS)
         return np.minimum((hits / unit).round() * unit, trials), trials
 
+    def apart(self, first: Array, second: Array) -> Counts:
+        """By stratum, pair and rate, as recorded."""
+        assert self.assessment.strata
+        whole, shown = self.assessment.strata.tally, replace(self, unit=1).shown
+        tallies = map(Tally, whole.cells, whole.heads, whole.people, whole.design_effects)
+        hits, trials = np.stack(list(map(shown, tallies)), axis=1)
+        return paired(hits, trials, first, second)
+
+    @property
+    def rounds_pooled_counts(self) -> bool:
+        strata = self.assessment.strata
+        return bool(strata and (self.unit > 1 or is_small(strata.tally.heads, self.min_cell).any()))
+
+    def paired(self, first: Array, second: Array) -> list[Counts]:
+        """As recorded, and then under each reading."""
+        assessment, unit = self.assessment, max(self.unit, self.min_cell)
+        if not assessment.strata:
+            return [paired(*self.shown(tally), first, second) for tally in (assessment.tally, *assessment.readings)]
+        if unit == 1:
+            return assessment.paired(first, second)
+        counts = np.array(pooled(self.apart(first, second)))
+        hits, trials, base_hits, base_trials = (counts / unit).round() * unit if self.rounds_pooled_counts else counts
+        return [(hits, trials, base_hits, base_trials)] * 2
+
     @np.errstate(divide="ignore", invalid="ignore")
     def compared(self, first: Array, second: Array) -> tuple[Array, Array, Array]:
         """By pair and rate: both rates, and the value and limits of their ratio and of their gap.
@@ -86,10 +113,9 @@ class Comparer:
         Values are as recorded. Limits hold for every effect that treatment may have.
         """
         assessment, limits = self.assessment, []
-        recorded = paired(*self.shown(assessment.tally), first, second)
+        recorded, *readings = self.paired(first, second)
         own, base = recorded[0] / recorded[1], recorded[2] / recorded[3]
-        for reading in assessment.readings:
-            counts = paired(*self.shown(reading), first, second)
+        for counts in readings:
             z = assessment.bar.ratio_z(counts)
             limits.append([ratio_interval(*counts, z), difference_interval(*counts, z)])
         low, high = np.array(limits)[:, :, 0].min(axis=0), np.array(limits)[:, :, 1].max(axis=0)
@@ -162,7 +188,7 @@ def _worst_first(assessment: Assessment) -> tuple[Array, Array, Array]:
     """Pairs, their rates, and whether the pair's second group is the one that is worse off."""
     rates, tests = assessment.judged_rates, assessment.tests
     places = np.array(rate_places(rates))
-    hits, trials, base_hits, base_trials = assessment.pairs.counts(*assessment.tally.effective())
+    hits, trials, base_hits, base_trials = assessment.paired(assessment.pairs.first, assessment.pairs.second)[0]
     own, base = (hits / trials)[:, places], (base_hits / base_trials)[:, places]
     width = np.nan_to_num(np.abs(np.log(own / base)), nan=0, posinf=99)
     counts = assessment.pairs.can_block[:, None] & np.isin(rates, assessment.needed_rates)

@@ -107,17 +107,18 @@ def judgement(assessment: Assessment, mask: Mask | None = None) -> Judgement:
     cases, cells, bar = assessment.cases, assessment.tally.cells, assessment.bar
     is_exact, min_cell = mask is None, bar.policy.min_cell if mask else 1
     mask = mask or Mask.nothing(len(cells))
-    rows, totals = int(cells.sum()), cells.sum(axis=0)
+    rows, totals = int(assessment.tally.rows.sum()), cells.sum(axis=0)
     blurred = assessment if mask.scores is None else replace(assessment, cases=replace(cases, score=mask.scores))
     auc = None if mask.hides_totals and _auc_is_a_count(assessment, mask) else blurred.auc
     estimate = _rounded(assessment.auc_estimate(auc), is_exact) if auc else None
-    pairs = Comparer(assessment, mask).notable_pairs()
+    comparer = Comparer(assessment, mask, min_cell=min_cell)
+    pairs = comparer.notable_pairs()
 
     def headcount(count: int) -> int | None:
         return publishable(count, min_cell) if mask.shift is None or not count else None
 
     def share(count: float) -> float | None:
-        return None if mask.hides_totals or not rows else float(count / rows)
+        return None if mask.hides_totals or not rows else float(count / totals.sum())
 
     return Judgement(
         is_exact=is_exact,
@@ -156,7 +157,7 @@ def judgement(assessment: Assessment, mask: Mask | None = None) -> Judgement:
         small_groups_judged=not assessment.pairs.can_block.all(),
         tops=[_top(top, mask, min_cell) for top in assessment.tops],
         criteria={name: assessment.verdict_on(rates) for name, rates in NAMED_CRITERIA.items()},
-        groups=_groups(assessment, blurred, mask, is_exact),
+        groups=_groups(comparer, blurred, is_exact),
     )
 
 
@@ -181,9 +182,10 @@ def _rounded(auc: Estimate, is_exact: bool) -> Estimate:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def _groups(assessment: Assessment, blurred: Assessment, mask: Mask, is_exact: bool) -> dict[str, GroupFigures]:
-    tally, ratios = assessment.tally, Comparer(assessment, mask).ratios()
-    basis, counts = mask.basis(tally.cells), mask.counts(tally.cells)
+def _groups(comparer: Comparer, blurred: Assessment, is_exact: bool) -> dict[str, GroupFigures]:
+    assessment, mask = comparer.assessment, comparer.mask
+    tally, ratios = assessment.tally, comparer.ratios()
+    basis, counts = mask.basis(tally.cells), mask.counts(tally.rows)
     hits, trials = tally.effective(basis)
     z = z_score((1 - assessment.bar.policy.confidence) / 2)
     rates = np.stack([hits / trials, *wilson(hits, trials, z)], axis=-1)
@@ -196,7 +198,7 @@ def _groups(assessment: Assessment, blurred: Assessment, mask: Mask, is_exact: b
             auc = auc_of_cases(mask.cases_of(blurred.cases, group), basis[group])
         with_auc = list(vars(_rounded(auc.estimate(z), is_exact)).values()) if auc else [np.nan] * 3
         groups[name] = GroupFigures(
-            n=None if mask.hidden_sizes[group] else int(tally.cells[group].sum()),
+            n=None if mask.hidden_sizes[group] else int(tally.rows[group].sum()),
             **{cell: None if np.isnan(count) else int(count) for cell, count in zip(CELLS, counts[group], strict=True)},
             covered=bool(assessment.covered[group]),
             hidden=bool(mask.hidden[group].any()),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.auditing.rule import Rule
+from evenhand_curator.auditing.weighted_cut import top_by_weight
 from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.dataset.people import headcount
 from evenhand_shared.records import Array
@@ -30,6 +31,7 @@ RATES = {
 HITS, TRIALS = (np.array([[cell in rate[part] for rate in RATES.values()] for cell in CELLS], float) for part in (0, 1))
 
 _BY_ROW = ("groups", "outcome", "decision", "score", "person", "tied", "key", "treated", "delivery")
+_BY_ROW_IN_TABLES = ("stratum", "weight", "count")
 _PRIOR_PAIRS = 100
 """As if this many pairs of a person's rows had been seen to be copies."""
 
@@ -57,6 +59,14 @@ class Cases:
     treated: Array | None = None
     delivery: Array | None = None
     """Under monitoring, the list that each row was on. Each list had a cut of its own."""
+    stratum: Groups | None = None
+    """Groups are compared only within these."""
+    weight: Array | None = None
+    """Survey weights, with a mean of 1."""
+    count: Array | None = None
+    """How many people each row is. Only for decisions with no scores."""
+    has_outcomes: bool = True
+    """If not, `outcome` is all 0 and only the share flagged means anything."""
 
     def __post_init__(self) -> None:
         if self.person is not None:
@@ -64,7 +74,7 @@ class Cases:
             object.__setattr__(self, "person", person if len(distinct) < len(person) else None)
 
     def __getitem__(self, rows: Array) -> "Cases":
-        columns = {name: getattr(self, name) for name in _BY_ROW}
+        columns = {name: getattr(self, name) for name in _BY_ROW + _BY_ROW_IN_TABLES}
         return replace(self, **{name: own[rows] for name, own in columns.items() if own is not None})
 
     @classmethod
@@ -76,6 +86,11 @@ class Cases:
         if self.score is None or rule.kind == "decisions":
             return replace(self, rule=rule)
         kind = 4 * self.groups.codes + 2 * self.outcome + (0 if self.treated is None else self.treated)
+        if self.stratum is not None:
+            kind = kind * len(self.stratum.names) + self.stratum.codes
+        if self.weight is not None and rule.capacity:
+            own = top_by_weight(self.score, self.weight, rule.capacity, kind, self.key)
+            return replace(self, decision=own.flagged, rule=rule, tied=own.tied)
         flagged, tied = np.zeros(len(kind), np.int8), np.zeros(len(kind), bool)
         for rows in self._lists():
             own = rule.decide_evenly(self.score[rows], None, kind[rows], None if self.key is None else self.key[rows])
@@ -135,13 +150,24 @@ class Tally:
     """People, by group and cell."""
     people: Array
     design_effects: Array
-    """By group and rate: how much the variance exceeds that of independent rows. At least 1."""
+    """By group and rate: how much the variance exceeds that of independent rows."""
+    unweighted: Array | None = None
+    """Where `cells` are sums of weights, the rows themselves."""
+
+    @property
+    def rows(self) -> Array:
+        return self.cells if self.unweighted is None else self.unweighted
 
     @classmethod
     def of(cls, cases: Cases) -> "Tally":
         groups = len(cases.groups.names)
         place = cases.groups.codes.astype(np.intp, copy=False) * 4 + cases.cell
-        cells = np.bincount(place, minlength=4 * groups).reshape(groups, 4)
+        if cases.weight is not None:
+            sums, squares = (np.bincount(place, cases.weight**power, 4 * groups).reshape(-1, 4) for power in (1, 2))
+            plain = cls.of(replace(cases, weight=None))
+            effects = plain.design_effects * _effects_of_weights(sums, squares)
+            return cls(sums, plain.heads, plain.people, effects, plain.cells)
+        cells = np.bincount(place, cases.count, 4 * groups).astype(np.int64, copy=False).reshape(groups, 4)
         if cases.person is None:
             return cls(cells, cells, cells.sum(axis=1), np.ones((groups, len(RATES))))
         unit, units = pd.factorize(cases.person.astype(np.int64) * groups + cases.groups.codes)
@@ -166,6 +192,21 @@ class Tally:
         scale = np.where(np.isnan(cells) @ TRIALS > 0, np.nan, self.design_effects)
         known = np.nan_to_num(cells)
         return known @ HITS / scale, known @ TRIALS / scale
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _effects_of_weights(sums: Array, squares: Array) -> Array:
+    """The linearised variance of each weighted rate over the binomial one, or Kish's Σw² / Σw if that is more.
+
+    The first is right on average, but too small whenever the few heavy rows happen to be alike.
+    """
+    trials = sums @ TRIALS
+    rate = sums @ HITS / trials
+    linearised = (squares[..., None] * (HITS - rate[:, None, :] * TRIALS) ** 2).sum(axis=1) / (
+        trials * rate * (1 - rate)
+    )
+    linearised = np.where((rate > 0) & (rate < 1), linearised, 0)
+    return np.nan_to_num(np.maximum(linearised, squares @ TRIALS / trials), nan=1)
 
 
 @np.errstate(divide="ignore", invalid="ignore")

@@ -22,7 +22,7 @@ OFFICE = AttendedFolder(HERE, _prompt)
 """The current folder, as the workspace takes it."""
 
 Outcome = Annotated[str, Option(metavar="COL", help="The yes/no column to predict.")]
-Positive = Annotated[str, Option(metavar="V", help="The outcome's value that means yes.")]
+Positive = Annotated[str, Option(metavar="V", help='The outcome\'s value that means yes, or a cut such as ">=2".')]
 Negative = Annotated[
     list[str] | None, Option(metavar="V", help="A value that means no, where there are several. Repeatable.")
 ]

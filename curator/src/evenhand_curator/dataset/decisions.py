@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from evenhand_curator.dataset.outcome_cut import OutcomeCut
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.answers import yes_or_no
 from evenhand_curator.reading.table import Table
@@ -41,6 +42,11 @@ def _in_outcome_values(table: Table, name: str, roles: Roles) -> Array | None:
     cells = table.categories(name)
     outcomes = table.categories(roles.outcome).categories
     places, answers = spelling.places(cells.categories, outcomes), yes_or_no(cells.categories)
+    if cut := OutcomeCut.stated(table, roles):
+        if (places < 0).any() or not np.isnan(answers).any():
+            return None
+        notice(f"{quoted([name])} holds the outcome's own values, so {quoted([roles.positive])} counts as flagged.")
+        return cut.is_met(table, name, roles.negative)
     flagged = places == spelling.places([roles.positive], outcomes)[0]
     are_answers = not np.isnan(answers).any()
     # Beside an outcome of 0, 1 or 2 in which 2 is positive, decisions of 0 and 1 are a plain no and yes.

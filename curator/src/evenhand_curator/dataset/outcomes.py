@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from evenhand_curator.dataset.outcome_cut import OutcomeCut
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.answers import yes_or_no
 from evenhand_curator.reading.numerals import MISSING_WORDS
@@ -17,6 +18,8 @@ NOT_KNOWN = -1
 
 
 def read_outcome(table: Table, roles: Roles, *, both_needed: bool = True) -> Array:
+    if cut := OutcomeCut.stated(table, roles):
+        return _at_cut(table, roles, cut, both_needed)
     cells = table.categories(roles.outcome)
     values = cells.categories
     keys, where = spelling.keys(values), f"{table.source}: {quoted([roles.outcome])}"
@@ -48,6 +51,17 @@ def read_outcome(table: Table, roles: Roles, *, both_needed: bool = True) -> Arr
         raise BadInput(f"{where} is always {quoted([roles.positive])}. Both outcomes are needed.")
     meaning = np.where(positive, 1, np.where(negative, 0, NOT_KNOWN))
     return np.append(meaning, NOT_KNOWN).astype(np.int8)[cells.codes]
+
+
+def _at_cut(table: Table, roles: Roles, cut: OutcomeCut, both_needed: bool) -> Array:
+    outcome = np.nan_to_num(cut.is_met(table, roles.outcome, roles.negative), nan=NOT_KNOWN).astype(np.int8)
+    if both_needed and not ((outcome == 1).any() and (outcome == 0).any()):
+        raise BadInput(
+            f"{table.source}: {quoted([roles.outcome])} is {'always' if 1 in outcome else 'never'} "
+            f"{quoted([roles.positive])}, and both outcomes are needed. Its values are "
+            f"{quoted(table.categories(roles.outcome).categories, 10)}."
+        )
+    return outcome
 
 
 def _named(values: pd.Index, names: Sequence[str]) -> Array:

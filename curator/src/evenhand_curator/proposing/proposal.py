@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.dataset.groups import UNKNOWN, Groups, read_groups, require_two, roles_in
+from evenhand_curator.dataset.outcome_cut import OutcomeCut
 from evenhand_curator.dataset.outcomes import with_known_outcome
 from evenhand_curator.identity.identity import person_codes
 from evenhand_curator.language import translatable
@@ -76,7 +77,8 @@ def _proposed(
         categories |= set(table.frame.select_dtypes("category"))
     chosen = roles_in(table, roles, unbanded=categories)
     table, outcome = with_known_outcome(table, chosen)
-    if not chosen.negative:  # written down, so that a later file cannot pass off another value as a no
+    # Written down, so that a later file cannot pass off another value as a no.
+    if not chosen.negative and not OutcomeCut.stated(table, chosen):
         no = table.categories(chosen.outcome)[int(outcome.argmin())]
         chosen = chosen.model_copy(update={"negative": [no]})
     groups = require_two(read_groups(table, chosen.protected, chosen.bands), table, chosen.protected)
