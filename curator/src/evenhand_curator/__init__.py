@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from evenhand_curator.api.audits import Audit as Audit
     from evenhand_curator.api.audits import audit as audit
     from evenhand_curator.api.audits import verify as verify
+    from evenhand_curator.api.joint_audits import JointAudit as JointAudit
+    from evenhand_curator.api.joint_audits import combine as combine
     from evenhand_curator.api.lists import link as link
     from evenhand_curator.api.releases import prepare as prepare
     from evenhand_curator.api.studies import compare as compare
@@ -22,11 +24,13 @@ if TYPE_CHECKING:
 _MODULES = {
     "About": "settings",
     "Audit": "api.audits",
+    "JointAudit": "api.joint_audits",
     "Policy": "settings",
     "Settings": "settings",
     "Sanitise": "transformer",
     "air_features": "air.raw",
     "audit": "api.audits",
+    "combine": "api.joint_audits",
     "compare": "api.studies",
     "link": "api.lists",
     "prepare": "api.releases",

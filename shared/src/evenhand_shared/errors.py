@@ -28,6 +28,12 @@ class Untrusted(EvenhandError):
     exit_code = 5
 
 
+class UnknownKey(Untrusted):
+    def __init__(self, message: str, fingerprint: str = "") -> None:
+        super().__init__(message)
+        self.fingerprint = fingerprint
+
+
 def quoted(values: Iterable[object], limit: int = 5) -> str:
     """List the first few values for a message, each cut to a readable length."""
     texts = [str(value).replace("\n", "\\n") for value in islice(values, limit + 1)]

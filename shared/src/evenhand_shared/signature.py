@@ -12,7 +12,7 @@ from contextlib import suppress
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from evenhand_shared.errors import Untrusted
+from evenhand_shared.errors import UnknownKey, Untrusted
 from evenhand_shared.keys import Keyring, fingerprint
 
 PAYLOAD_TYPE = "application/vnd.evenhand.file-sha256"
@@ -85,9 +85,10 @@ def _changed(source: str) -> Untrusted:
 
 
 def _unknown_key(signer: str, source: str) -> Untrusted:
-    return Untrusted(
+    return UnknownKey(
         f"{source} names a signing key that is not trusted here (fingerprint {signer[:32]}). If the "
-        "curator confirms that fingerprint, pin their key with `vendor trust curator.pub`."
+        "curator confirms that fingerprint, pin their key with `vendor trust curator.pub`.",
+        signer[:32],
     )
 
 

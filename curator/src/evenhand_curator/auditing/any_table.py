@@ -61,14 +61,18 @@ def audit_table(whole: Table, roles: Roles, judged: Judged, policy: Policy, abou
         chosen,
         about,
         rows_without_outcome=int(everyone - assessment.tally.rows.sum()),
-        other_attributes={name: replace(one, reference=_reference(one.cases, None, policy)) for name, one in others.items()},
+        other_attributes={
+            name: replace(one, reference=_reference(one.cases, None, policy)) for name, one in others.items()
+        },
         consistency=_consistency(table, judged, assessment.cases),
         supplement=None if is_plain else sections,
     )
 
 
 def _in_own_spelling(judged: Judged, table: Table) -> Judged:
-    named = {key: table.name(name) for key in ("decision", "within", "count", "weight") if (name := getattr(judged, key))}
+    named = {
+        key: table.name(name) for key in ("decision", "within", "count", "weight") if (name := getattr(judged, key))
+    }
     return judged.overridden(score=[table.name(name) for name in judged.score], **named)
 
 

@@ -35,6 +35,7 @@ ERROR_FOR_TOPS = 0.05
 _AUC_MARGIN = 0.2
 _NO_OBSTACLE = Auc(1, 1e9)
 _MISSES, _FALSE_ALARMS = ("tpr", "fnr"), ("fpr", "tnr")
+LOOSE_RATES = (*_FALSE_ALARMS, "precision", "npv", "accuracy")
 _SINGLE_RATES = [("selection",), ("precision",), ("npv",), ("accuracy",)]
 
 
@@ -112,7 +113,7 @@ class Assessment:
     @property
     def loose_rates(self) -> tuple[str, ...]:
         """Those that an unknown effect of treatment leaves too loosely bounded to pass. They can still fail."""
-        return (*_FALSE_ALARMS, "precision", "npv", "accuracy") if len(self.readings) > 1 else ()
+        return LOOSE_RATES if len(self.readings) > 1 else ()
 
     @property
     def needed_rates(self) -> list[str]:
@@ -142,8 +143,11 @@ class Assessment:
     def own_tests(self) -> Tests:
         """By stratum, pair and rate: each stratum on its own. All of them share one chance of failing by luck."""
         assert self.strata
+        return self.judged_apart(self.strata.apart(self.pairs, self.pairs.first, self.pairs.second)[1:])
+
+    def judged_apart(self, readings: list[Counts]) -> Tests:
+        assert self.strata
         comparable = self.strata.can_compare(self.pairs, self.bar.policy.min_group)
-        readings = self.strata.apart(self.pairs, self.pairs.first, self.pairs.second)[1:]
         found = self.judged([(a[comparable], b[comparable], c[comparable], d[comparable]) for a, b, c, d in readings])
         tests = np.zeros((3, *comparable.shape, len(RATES)), bool)
         tests[:, comparable] = found.passes, found.fails, found.differs

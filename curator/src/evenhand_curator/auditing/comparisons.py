@@ -103,7 +103,10 @@ class Comparer:
         if unit == 1:
             return assessment.paired(first, second)
         counts = np.array(pooled(self.apart(first, second)))
-        hits, trials, base_hits, base_trials = (counts / unit).round() * unit if self.rounds_pooled_counts else counts
+        if self.rounds_pooled_counts:
+            # Each further rate would be one more equation in the hidden counts.
+            counts = np.where(np.isin(list(RATES), assessment.judged_rates), (counts / unit).round() * unit, np.nan)
+        hits, trials, base_hits, base_trials = counts
         return [(hits, trials, base_hits, base_trials)] * 2
 
     @np.errstate(divide="ignore", invalid="ignore")
@@ -151,9 +154,12 @@ class Comparer:
 
     def notable_pairs(self) -> list[Pair]:
         """The worst first. Of a rate and its complement, only the worse."""
+        return self.described(*_worst_first(self.assessment))
+
+    def described(self, pair: Array, place: Array, is_turned: Array) -> list[Pair]:
+        """These pairs, each with one rate. One that `is_turned` has its second group first."""
         assessment, pairs = self.assessment, self.assessment.pairs
         names, found = [*assessment.cases.groups.names, SMALL_GROUPS], []
-        pair, place, is_turned = _worst_first(assessment)
         sides = np.array([pairs.first[pair], pairs.second[pair]])
         first, second = np.where(is_turned, sides[::-1], sides)
         rates, ratio, gap = self.compared(first, second)

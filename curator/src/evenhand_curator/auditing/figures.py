@@ -86,7 +86,8 @@ class Judgement(Counted):
     min_cell: int
     equality: Verdict = "inconclusive"
     """The verdict on the ratios alone."""
-    usefulness: Verdict
+    usefulness: Verdict | None
+    """None where no outcome is known."""
     constant_decisions: bool
     one_threshold: bool
     rates_not_covered: list[str] = []

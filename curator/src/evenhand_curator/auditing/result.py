@@ -19,6 +19,7 @@ from evenhand_curator.auditing.earlier import (
     is_near_any,
 )
 from evenhand_curator.auditing.figures import Judgement, judgement
+from evenhand_curator.auditing.hidden_rows import HiddenRows, hidden_rows
 from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.suppression import Mask, is_small, mask_for, publishable, share_a_subtotal
 from evenhand_curator.auditing.yardstick import Yardstick
@@ -60,11 +61,12 @@ class AuditFigures(Origin, Judgement):
     scores: dict[str, Curve] = {}
     compatibility: Compatibility | None = None
     yardstick: Yardstick | None = None
+    hidden_rows: dict[str, HiddenRows] = {}
 
     @model_serializer(mode="wrap")
     def _without_what_does_not_apply(self, serialise: SerializerFunctionWrapHandler) -> Any:
         absent = {key for key in Origin.model_fields if getattr(self, key) is None}
-        absent |= {"scores", "compatibility"} if self.is_exact else set()
+        absent |= {"scores", "compatibility", "hidden_rows"} if self.is_exact else set()
         return {key: value for key, value in serialise(self).items() if key not in absent}
 
 
@@ -116,6 +118,7 @@ class AuditResult:
             update={
                 "people": None if is_near else shown.people,
                 "scores": curves,
+                "hidden_rows": hidden_rows(self.assessment, mask) if self.origin.signer else {},
                 "compatibility": self._compatibility(mask, curves),
             }
         )

@@ -1,6 +1,6 @@
 """The `curator` command. Each module parses, calls and prints; heavy libraries load inside a command."""
 
-from evenhand_curator.cli import custody, handover, research, service, standalone, standing
+from evenhand_curator.cli import custody, handover, research, service, standalone, standing, together
 from evenhand_shared.terminal import new_app
 
 app = new_app(
@@ -8,5 +8,5 @@ app = new_app(
     "Hand data to a vendor without the protected group, and audit the predictions that come back.",
     "curator demo --out demo",
 )
-for module in (handover, standalone, research, service, standing, custody):
+for module in (handover, standalone, research, service, standing, together, custody):
     app.add_typer(module.commands)

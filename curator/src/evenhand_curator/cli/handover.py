@@ -20,6 +20,7 @@ from evenhand_curator.cli.summaries import (
     with_files,
     wrote,
 )
+from evenhand_curator.cli.together import demo_together
 from evenhand_curator.language import translatable
 from evenhand_curator.passphrases import AttendedFolder
 from evenhand_shared.errors import BadInput, quoted
@@ -39,13 +40,27 @@ _AFTER_VERIFY = {
 
 @commands.command(epilog="Example: curator demo --out demo")
 def demo(
-    rows: Annotated[int, Option(min=200, max=2_000_000, metavar="N", help="The register's size.")] = 100_000,
+    rows: Annotated[
+        int | None,
+        Option(
+            min=200,
+            max=2_000_000,
+            metavar="N",
+            help="The register's size. Default: 100,000, or 5,000 for each municipality.",
+        ),
+    ] = None,
+    municipalities: Annotated[
+        int | None, Option(min=2, max=98, metavar="N", help="Audit in this many small municipalities, and combine.")
+    ] = None,
     raw: Annotated[bool, Option("--raw", help="Also write the register's raw loan log and screenings.")] = False,
     language: options.LanguageOption = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Run the whole hand-over on a synthetic register, before and after sanitising."""
+    if municipalities:
+        demo_together(out, municipalities, rows or 5_000, raw, language or "en", as_json)
+    rows = rows or 100_000
     with command(as_json):
         from evenhand_curator.workspace.demo import demo
 

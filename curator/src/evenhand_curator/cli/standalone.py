@@ -6,9 +6,11 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from evenhand_curator.cli import options
+from evenhand_curator.cli.comparisons import models_text, strata_text
 from evenhand_curator.cli.options import HERE
-from evenhand_curator.cli.summaries import finish_audit
-from evenhand_curator.language import translatable
+from evenhand_curator.cli.summaries import audit_text, finish_audit
+from evenhand_curator.language import Language, translatable
+from evenhand_shared.errors import BadInput
 from evenhand_shared.terminal import AsJson, OutFolder, command
 
 commands = Typer()
@@ -24,18 +26,29 @@ _AFTER_AUDIT = {
     epilog="Example: curator audit screenings.csv --outcome fell --positive 1 --protected gender --score risk"
 )
 def audit(
-    table: Annotated[Path, Argument(help="Outcomes with decisions or scores: CSV, Excel or Parquet.")],
-    outcome: options.Outcome,
-    positive: options.Positive,
+    table: Annotated[Path, Argument(help="Decisions or scores, and any outcomes: CSV, Excel or Parquet.")],
     protected: options.Protected,
+    outcome: Annotated[
+        str | None, Option(metavar="COL", help="What happened. Without it, only the share flagged is judged.")
+    ] = None,
+    positive: Annotated[
+        str | None, Option(metavar="V", help="The outcome's value that means yes, or a cut such as '>=2'.")
+    ] = None,
     decision: Annotated[str | None, Option(metavar="COL", help="The yes/no column of who was flagged.")] = None,
-    score: Annotated[str | None, Option(metavar="COL", help="The column of scores.")] = None,
+    score: Annotated[
+        list[str] | None, Option(metavar="COL", help="The column of scores. Repeat it to compare models.")
+    ] = None,
     threshold: Annotated[
         float | None, Option(metavar="T", help="A score of at least this is flagged. Default: 0.5.")
     ] = None,
     capacity: Annotated[
         str | None, Option(metavar="SHARE", help="Flag this share from the top, such as 10%, in place of a threshold.")
     ] = None,
+    within: Annotated[
+        str | None, Option(metavar="COL", help="Compare groups only within these, such as districts.")
+    ] = None,
+    count: Annotated[str | None, Option(metavar="COL", help="How many people each row is.")] = None,
+    weight: Annotated[str | None, Option(metavar="COL", help="Each row's survey weight.")] = None,
     negative: options.Negative = None,
     reference: options.Reference = None,
     person: options.Person = None,
@@ -57,12 +70,13 @@ def audit(
     out: OutFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Audit any table of outcomes and decisions or scores. Exit code 0 is pass, 3 fail, 4 inconclusive.
+    """Audit any table of decisions or scores. Exit code 0 is pass, 3 fail, 4 inconclusive.
 
     It needs no set-up. Where the folder has a curator.toml, its policy and contact details are used.
     """
     with command(as_json):
         from evenhand_curator.api.audits import audit
+        from evenhand_curator.auditing.table_figures import TableFigures
         from evenhand_curator.reading.reader import read_table
         from evenhand_curator.report.files import report_files
         from evenhand_curator.settings import Policy
@@ -70,19 +84,29 @@ def audit(
         from evenhand_curator.workspace.outputs import AUDIT_FILES, require_room
         from evenhand_shared.files import write_files
 
+        if outcome is None and criterion not in (None, "parity"):
+            raise BadInput(f"--criterion {criterion} judges mistakes, so it needs --outcome. Give it, or leave it out.")
         require_room(out, AUDIT_FILES, [table])
         settings = read_settings_if_any(HERE)
         policy = (settings.policy if settings else Policy()).overridden(
             criterion=criterion, band=band, tolerance=tolerance, least_auc=least_auc
         )
         language = language or (settings.release.language if settings else "en")
-        data = read_table(table, [outcome, *protected], decimal=decimal, sheet=sheet, encoding=encoding)
+        data = read_table(
+            table, [*filter(None, [outcome]), *protected], decimal=decimal, sheet=sheet, encoding=encoding
+        )
         result = audit(
             data, outcome=outcome, positive=positive, negative=negative, protected=protected, reference=reference,
             person=person, also_by=also_by, bands=options.parsed_bands(bands), decision=decision, score=score,
-            threshold=threshold, capacity=capacity, similar=similar or (), policy=policy,
+            threshold=threshold, capacity=capacity, within=within, count=count, weight=weight,
+            similar=similar or (), policy=policy,
             about=settings.about if settings else None,
         )  # fmt: skip
-        files = write_files(out, report_files("audit", result.for_publishing(language), language))
+        files = write_files(out, report_files("audit", result.for_publishing(language), language, result.template))
         figures = result.figures(language)
-    finish_audit(as_json, figures, files, _AFTER_AUDIT)
+    _, further = Language(language), []
+    if isinstance(figures, TableFigures):
+        further += [strata_text(figures.within.strata, figures.within.column, _)] if figures.within else []
+        further += [models_text(figures.models, _)] if figures.models else []
+    next_steps = _AFTER_AUDIT if outcome else _AFTER_AUDIT | {"fail": translatable("look for the cause of the gap")}
+    finish_audit(as_json, figures, files, next_steps, audit_text(figures, *further))

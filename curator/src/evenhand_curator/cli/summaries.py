@@ -35,7 +35,7 @@ def shown(value: float | None, spec: str, _: Language = ENGLISH) -> str:
     return "-" if value is None else _.format_field(value, spec)
 
 
-def audit_text(figures: "Judgement") -> str:
+def audit_text(figures: "Judgement", *further: str) -> str:
     """In the language of its findings."""
     from evenhand_curator.auditing.verdict import JUDGED_RATES
     from evenhand_curator.report.wording.verdict import percent_format, rule_sentence
@@ -43,8 +43,9 @@ def audit_text(figures: "Judgement") -> str:
 
     _, groups = Language(figures.language), figures.groups.items()
     rates = {rate: _("Flagged") if rate == "selection" else rate.upper() for rate in JUDGED_RATES[figures.criterion]}
+    cells = ["tp", "fn", "fp", "tn"] if figures.usefulness else []
     counts = [
-        [name, *(shown(getattr(group, key), ",", _) for key in ("n", "tp", "fn", "fp", "tn"))]
+        [name, *(shown(getattr(group, key), ",", _) for key in ("n", *cells))]
         + [shown(value := group.rates[rate].value, percent_format(value), _) for rate in rates]
         for name, group in groups
     ]
@@ -62,14 +63,22 @@ def audit_text(figures: "Judgement") -> str:
     ]
     to_reference = _("Ratio to {reference}", reference=figures.reference)
     headings = [_("Group"), _("Rate"), to_reference, _("Interval"), _("Verdict")]
-    (headline, *others), word = figures.findings, _(VERDICT_NAMES[figures.verdict]).upper()
     parts = [
         textwrap.fill(rule_sentence(figures, _), _WIDTH),
-        text_table([[_("Group"), _("Rows"), "TP", "FN", "FP", "TN", *rates.values()], *counts]),
+        text_table([[_("Group"), _("Rows"), *map(str.upper, cells), *rates.values()], *counts]),
         text_table([headings, *ratios], left=2) if ratios else "",
-        f"{word} (AUC {shown(figures.auc, '.3f', _)}). {headline}\n{bullets(others)}".rstrip(),
+        *further,
+        verdict_text(figures),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def verdict_text(figures: "Judgement") -> str:
+    from evenhand_curator.report.words import VERDICT_NAMES
+
+    _, (headline, *others) = Language(figures.language), figures.findings
+    auc = f" (AUC {shown(figures.auc, '.3f', _)})" if figures.usefulness else ""
+    return f"{_(VERDICT_NAMES[figures.verdict]).upper()}{auc}. {headline}\n{bullets(others)}".rstrip()
 
 
 def release_text(report: "ReleaseFigures") -> str:
@@ -107,8 +116,10 @@ def finish_release(as_json: bool, report: "ReleaseFigures", files: list[Path]) -
     finish(as_json, with_files(report, files), f"{release_text(report)}\n\n{wrote(files, _)}", next_step, 0, _("Next"))
 
 
-def finish_audit(as_json: bool, figures: "Judgement", files: list[Path], next_steps: dict[str, str]) -> NoReturn:
+def finish_audit(
+    as_json: bool, figures: "Judgement", files: list[Path], next_steps: dict[str, str], text: str = ""
+) -> NoReturn:
     verdict, _ = figures.verdict, Language(figures.language)
-    text = f"{audit_text(figures)}\n\n{wrote(files, _)}"
+    text = f"{text or audit_text(figures)}\n\n{wrote(files, _)}"
     next_step = _("read {file}; {step}", file=str(files[0]), step=_(next_steps[verdict]))
     finish(as_json, with_files(figures, files), text, next_step, _EXIT_CODES[verdict], _("Next"))

@@ -53,6 +53,16 @@ def read_outcome(table: Table, roles: Roles, *, both_needed: bool = True) -> Arr
     return np.append(meaning, NOT_KNOWN).astype(np.int8)[cells.codes]
 
 
+def plain_yes(table: Table, name: str) -> str:
+    """The value that means yes, in a column that holds one word for yes and one for no."""
+    values = table.categories(name).categories
+    if sorted(answers := yes_or_no(values)) != [0, 1]:
+        raise BadInput(
+            f"{table.source}: {quoted([name])} holds {quoted(values, 10)}. Say which means yes, with --positive."
+        )
+    return str(values[answers.argmax()])
+
+
 def _at_cut(table: Table, roles: Roles, cut: OutcomeCut, both_needed: bool) -> Array:
     outcome = np.nan_to_num(cut.is_met(table, roles.outcome, roles.negative), nan=NOT_KNOWN).astype(np.int8)
     if both_needed and not ((outcome == 1).any() and (outcome == 0).any()):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from evenhand_curator.workspace.explanations import explain as explain
     from evenhand_curator.workspace.forgetting import expired as expired
     from evenhand_curator.workspace.forgetting import forget as forget
+    from evenhand_curator.workspace.joint_audits import combine as combine
     from evenhand_curator.workspace.links import link as link
     from evenhand_curator.workspace.monitoring import monitor as monitor
     from evenhand_curator.workspace.releases import prepare as prepare
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "adjust": "adjustments",
     "backup": "custody",
+    "combine": "joint_audits",
     "expired": "forgetting",
     "explain": "explanations",
     "describe": "studies",

@@ -106,7 +106,7 @@ def at_the_top(figures: Judgement, _: Language) -> Iterator[str]:
     if failing and (top := min(failing, key=ratio)).worst_pair:
         opening = _("The gap is clear if only the top {share:.0%} are flagged.", share=top.share)
         rounded = "" if figures.is_exact else _("These figures come from rounded counts.")
-        yield f"{opening} {_rates_sentence(top.worst_pair, _, decimals=0)} {rounded}".strip()
+        yield f"{opening} {rates_sentence(top.worst_pair, _, decimals=0)} {rounded}".strip()
 
 
 def _what_is_open(figures: Judgement, pairs: list[Pair], _: Language) -> Iterator[str]:
@@ -130,7 +130,7 @@ def _what_is_open(figures: Judgement, pairs: list[Pair], _: Language) -> Iterato
 
 
 def _pair_sentence(pair: Pair, _: Language) -> str:
-    sentences = [_rates_sentence(pair, _)]
+    sentences = [rates_sentence(pair, _)]
     if None not in (pair.value, pair.low, pair.high):
         sentences.append(_("The ratio is {value:.2f}, and plausibly {low:.2f} to {high:.2f}.", **dict(pair)))
     if pair.verdict == "inconclusive" and pair.gap.low is not None and pair.gap.high is not None:
@@ -140,7 +140,7 @@ def _pair_sentence(pair: Pair, _: Language) -> str:
     return " ".join(sentences)
 
 
-def _rates_sentence(pair: Pair, _: Language, decimals: int = 1) -> str:
+def rates_sentence(pair: Pair, _: Language, decimals: int = 1) -> str:
     group, other = (
         _("the small groups together") if name == SMALL_GROUPS else _("the group {name}", name=name)
         for name in pair.groups

@@ -1,0 +1,1 @@
+"""One verdict from several curators' signed audits."""
