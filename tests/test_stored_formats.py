@@ -68,3 +68,10 @@ def test_the_ledger_thresholds_erasure_aids_and_backup(stored):
     assert stored.curator("features", "loans.csv", "screenings.csv", "--out", "again")["reused"]
     assert_same(stored, "again/features.csv", "features.csv")
     assert stored.curator("restore", "backup.age", "--out", "restored", env=PASSPHRASE)["entries"] == 1
+
+
+def test_a_linked_batch_is_in_the_service_record(stored):
+    release = json.loads((stored / "releases.json").read_text())["optimized"]
+    assert [stored.curator("status")[key] for key in ("release", "waiting")] == [release, 11]
+    audit = stored.curator("verify", "--outcomes", "new.csv", code=4)
+    assert (audit["release"], audit["rows"], audit["monitoring"]["unmatched"]) == (release, 11, 1)

@@ -240,6 +240,7 @@ def test_another_language_or_contact_is_the_same_release(trained):
 def test_what_passes_on_the_audit_rows_holds_for_a_list_of_people(office):
     people = make_register(12_000, seed=3)
     rows = pd.concat([people, *[people.query("gender == 'M' and frailty > 0.7")] * 3], ignore_index=True)
+    rows.loc[len(people) :: 7, "fell"] = 1
     office.init(rows)
     office.curator("prepare", "--technique", "optimized")
     office.vendor("train", "bundle.parquet", "--model", "lr")
@@ -247,4 +248,10 @@ def test_what_passes_on_the_audit_rows_holds_for_a_list_of_people(office):
     false_alarms = [group["rates"]["fpr"]["value"] for group in audit["groups"].values()]
     assert audit["verdict"] != "fail" and abs(false_alarms[0] - false_alarms[1]) < 0.05
     assert audit["rows"] == audit["people"] == len(pd.read_csv(office / "predictions.csv")) - audit["further_rows"]
+    certified = json.loads((office / "report.json").read_bytes())["certificate"]["fairness"]["models"]["xgboost"][
+        "after"
+    ]
+    assert [one["tp"] + one["fn"] for one in audit["groups"].values()] == [
+        one["tp"] + one["fn"] for one in certified["groups"].values()
+    ]
     assert f"Further rows: {audit['further_rows']:,}." in " ".join(audit["findings"])

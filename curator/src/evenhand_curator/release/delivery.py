@@ -44,7 +44,10 @@ class Delivery:
     rows: pd.DataFrame
     """One for each row sent, in the same order: `row_id`, `split`, `source_row`, `twin`."""
     people: pd.DataFrame
-    """By `source_row`: token, `group`, any `person`; in a release `outcome` and the scores `before` and `rehearsed`."""
+    """By `source_row`: token, `group` and any `person`.
+
+    A release adds `outcome`, the scores `before` and `rehearsed`, and whether the row `stands_for_person` in audits.
+    """
     register: pd.DataFrame
     """By `source_row`: the features and attributes as they were."""
 

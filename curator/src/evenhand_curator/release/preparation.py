@@ -16,7 +16,7 @@ from evenhand_curator.certificate.choice import Choice, decide
 from evenhand_curator.certificate.eligibility import Candidate, candidates, nothing_meets_the_policy, require_allowed
 from evenhand_curator.certificate.matching import most_types
 from evenhand_curator.certificate.trial import run_trials
-from evenhand_curator.certificate.view import Sides
+from evenhand_curator.certificate.view import Sides, one_row_each
 from evenhand_curator.dataset.people import People
 from evenhand_curator.dataset.register import Register, read_register
 from evenhand_curator.identity.keyed import Secret
@@ -113,7 +113,16 @@ class Draft:
             id=self.id,
             settings=settings,
             rows=rows,
-            people=who_is_who(table, people, groups, settings, outcome=outcome, before=before, rehearsed=rehearsed),
+            people=who_is_who(
+                table,
+                people,
+                groups,
+                settings,
+                outcome=outcome,
+                before=before,
+                rehearsed=rehearsed,
+                stands_for_person=one_row_each(people, outcome),
+            ),
             register=as_held(table, people, settings),
             technique=sanitiser.name,
             bundle=bundle,

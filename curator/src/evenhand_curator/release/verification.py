@@ -17,7 +17,7 @@ from evenhand_curator.auditing.yardstick import Yardstick
 from evenhand_curator.dataset.groups import Groups, with_default_bands
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.table import Table
-from evenhand_curator.release.delivery import TOKENS, Release, groups_of
+from evenhand_curator.release.delivery import Release, groups_of
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.settings import Policy, Roles
 from evenhand_shared.predictions import THRESHOLD
@@ -63,22 +63,13 @@ def submission_digest(submission: Submission, policy: Policy) -> str:
 
 def held_back_cases(release: Release, submission: Submission) -> tuple[pd.DataFrame, Cases]:
     """The release's audit people in the register's order, each with the prediction for one of their true rows."""
-    rows = release.people.join(submission.by_source_row(), how="inner")
-    people = rows.drop(_further_rows(rows, release.register))
+    people = release.people.join(submission.by_source_row(), how="inner")
+    if "stands_for_person" in people:  # a release of format 1 was balanced and certified by rows
+        people = people[people["stands_for_person"]]
     columns = (people[name].to_numpy() for name in ("outcome", "decision", "score", "token"))
     cases = Cases(groups_of(people), *columns, key=people["token"].to_numpy())
     are_its_own = bool((submission.decision != (submission.score >= THRESHOLD)).any())
     return people, cases.under(Rule.of(release.settings.policy, has_decisions=are_its_own))
-
-
-def _further_rows(rows: pd.DataFrame, register: pd.DataFrame) -> pd.Index:
-    """All but one of each person's rows, since a list has each person once. Their secret token draws which stays."""
-    several = rows[rows["token"].duplicated(keep=False)]
-    content = pd.util.hash_pandas_object(register.loc[several.index], index=False)
-    draws = several[[*TOKENS, "outcome"]].assign(content=content)
-    draws["copy"] = draws.groupby(list(draws)).cumcount()
-    drawn = several["token"].loc[pd.util.hash_pandas_object(draws, index=False).sort_values().index]
-    return drawn.index[drawn.duplicated()]
 
 
 def reference_among(groups: Groups, release: Release) -> int:
