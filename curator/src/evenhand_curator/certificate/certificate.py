@@ -141,10 +141,8 @@ class Certificate:
         flagged = [group.rates["selection"].value for group in shown.groups.values() if group.covered]
         known = [share for share in flagged if share is not None]
         neighbours = self.neighbourhoods
-        having, chosen = assessment.cases.outcome.mean(), assessment.cases.decision.mean()
         return ZemelMeasures(
             accuracy=shown.accuracy,
-            accuracy_by_chance=shown.accuracy and round(float(having * chosen + (1 - having) * (1 - chosen)), 3),
             discrimination=max(known) - min(known) if len(known) > 1 else None,
             consistency=round(neighbours.consistency(assessment.cases.decision), 2) if neighbours else None,
         )

@@ -17,8 +17,6 @@ class AgainstDrop(WithProxies):
 
 class ZemelMeasures(Record):
     accuracy: float | None
-    accuracy_by_chance: float | None
-    """Of flagging as many people at random."""
     discrimination: float | None
     consistency: float | None
 

@@ -9,6 +9,7 @@ from evenhand_curator import workspace
 from evenhand_curator.cli import options
 from evenhand_curator.cli.options import HERE, OFFICE
 from evenhand_curator.cli.summaries import bullets, shown, with_files, wrote
+from evenhand_curator.language import Language
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish, text_table
 from evenhand_vendor.catalogue import Preset
 
@@ -61,11 +62,13 @@ def study(
     policy = {"--no-group": no_group, "--no-chance": no_chance, "--own-rows": own_rows}
     policy |= {f"--criterion {criterion}": bool(criterion), f"--capacity {capacity}": bool(capacity)}
     flags = " ".join([technique, *(flag for flag, is_given in policy.items() if is_given)])
+    _ = Language(next(iter(report.results.values())).models[report.plan.main_model].language)
     finish(
         as_json,
         with_files(report, written.files),
-        f"{_grid_text(report)}\n\n{headline}\n{bullets(others)}\n\n{wrote(written.files)}",
-        f"read {written.files[0]}; then `curator prepare --technique {flags}`",
+        f"{_grid_text(report, _)}\n\n{headline}\n{bullets(others)}\n\n{wrote(written.files, _)}",
+        _("read {page}; then `curator prepare --technique {flags}`", page=str(written.files[0]), flags=flags),
+        label=_("Next"),
     )
 
 
@@ -132,10 +135,13 @@ def _listed(text: str | None) -> list[str] | None:
     return None if text is None else [name.strip().lower() for name in text.split(",") if name.strip()]
 
 
-def _grid_text(report: "StudyFigures") -> str:
+def _grid_text(report: "StudyFigures", _: Language) -> str:
+    from evenhand_curator.report.words import VERDICT_NAMES
+
     rows = [
-        [name, shown(result.concealment.auc, ".2f")]
-        + [f"{shown(cell.auc, '.3f')} {cell.verdict}" for cell in result.models.values()]
+        [name, shown(result.concealment.auc, ".2f", _)]
+        + [f"{shown(cell.auc, '.3f', _)} {_(VERDICT_NAMES[cell.verdict]).lower()}" for cell in result.models.values()]
         for name, result in report.results.items()
     ]
-    return "AUC and verdict:\n" + text_table([["Technique", "Adversary", *report.plan.models], *rows], left=99)
+    table = text_table([[_("Technique"), _("Attacker"), *report.plan.models], *rows], left=99)
+    return f"{_('AUC and verdict:')}\n{table}"

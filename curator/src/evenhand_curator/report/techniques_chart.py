@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from evenhand_curator.certificate.concealment import CONCEALED_AUC
 from evenhand_curator.language import Language
 from evenhand_curator.report.drawing import BAND, canvas, number_ticks, series_style
 
-_LEFT = 0.44
+_LEFT, _MARGIN = 0.44, 0.025
 _MARKERS = "osD^v<>p*hX"
 
 
@@ -47,10 +48,18 @@ def techniques_chart(points: Sequence[Point], description: str, _: Language) -> 
                 fillstyle="none" if point.uses_group or point.uses_chance else "full",
             )
             marks.append(axes.add_line(mark))
-        axes.margins(y=0.2)
-        number_ticks(axes, _, x="g", y=".3f")
+        # Never so narrow that a difference within the luck of a trial looks large.
+        aucs = [point.auc or 0 for point in shown]
+        axes.set_ylim(min(aucs) - _MARGIN, max(aucs) + _MARGIN)
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        number_ticks(axes, _, x="g", y=".2f")
         labels = [
-            _("{name}: fidelity {fidelity:.2f}; {needs}", name=one.name, fidelity=one.fidelity, needs=needs(one, _))
+            _(
+                "{name}: fidelity {fidelity:.2f}; needs {needs}",
+                name=one.name,
+                fidelity=one.fidelity,
+                needs=needs(one, _),
+            )
             for one in shown
         ]
         drawn.figure.legend(marks, labels, loc="outside lower center")
@@ -60,4 +69,4 @@ def techniques_chart(points: Sequence[Point], description: str, _: Language) -> 
 def needs(point: Point, _: Language) -> str:
     if point.uses_group:
         return _("group and chance") if point.uses_chance else _("group")
-    return _("chance") if point.uses_chance else _("no group or chance")
+    return _("chance") if point.uses_chance else _("only data")

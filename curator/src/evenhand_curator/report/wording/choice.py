@@ -5,10 +5,10 @@ from evenhand_curator.language import Language, translatable
 
 GROUNDS: dict[Reason, str] = {
     "only one": translatable(
-        "Of the allowed techniques that were tried, it alone was found neither to reveal the group nor to be unfair."
+        "Of the allowed techniques that were tried, it alone qualified on hiding the group and on fairness."
     ),
     "most accurate": translatable(
-        "Of the allowed techniques that were found neither to reveal the group nor to be unfair, it ranked people best."
+        "Of the allowed techniques that qualified on hiding the group and on fairness, it ranked people best."
     ),
     "least intrusive": translatable(
         "It ranked people within 0.01 AUC of the best technique that hides the group, and needs less of a person's "

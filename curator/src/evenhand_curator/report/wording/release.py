@@ -80,7 +80,7 @@ def _price(report: ReleaseFigures, _: Language) -> Iterator[str]:
         yield _("The technique estimates the group from a person's other data, in order to cancel what they reveal.")
     if left_out := report.datasheet.left_out:
         yield _(
-            "{left} of the {total} columns are left out, since the table is too small to hide the group in more.",
+            "{left} of the {total} columns are left out, since each one that is released reveals a little.",
             left=len(left_out),
             total=len(certificate.fidelity_by_column),
         )
