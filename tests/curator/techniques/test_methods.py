@@ -157,12 +157,13 @@ def test_cells_get_different_rows_even_where_their_modes_are_equal():
 def test_optimized_takes_the_number_of_cells_and_a_limit_on_moves():
     assert len(fit("optimized", cells=3).apply(PEOPLE).drop_duplicates()) == 3
 
-    def widest_move(max_move):
-        chances = fit("optimized", cells=16, max_move=max_move).technique.cells.balancing.chances[:2]
-        reached = np.where(chances > 1e-6, np.arange(16), np.nan)
-        return np.nanmax(np.nanmax(reached, axis=(0, 2)) - np.nanmin(reached, axis=(0, 2)))
+    def moved_far(max_move):
+        """Over 30% of the ranking, since joining the levels adds its own distance."""
+        chances = fit("optimized", max_move=max_move).technique.cells.balancing.chances[:2]
+        start, end = (np.arange(cells) / cells for cells in chances.shape[1:])
+        return chances[:, np.abs(start[:, None] - end) > 0.3].sum()
 
-    assert widest_move(0.15) <= widest_move(1.0) < 16
+    assert moved_far(0.15) < 1e-6 and moved_far(1.0) > 0.1
 
 
 def test_a_tiny_group_of_noise_costs_the_others_nothing():

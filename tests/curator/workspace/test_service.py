@@ -116,8 +116,10 @@ def test_adjust_closes_the_gap_on_people_it_did_not_fit(office):
     original = office.verify()
     result = office.curator("adjust", "predictions.csv", code=(0, 3, 4))
     other = next(name for name in result["groups"] if name != result["reference"])
-    before, after = (abs(np.log(one["groups"][other]["ratios"]["fpr"]["value"])) for one in (result["before"], result))
-    assert after < before and result["one_threshold"] and result["submission"] == 2
+    before, after = (one["groups"][other]["ratios"]["fpr"] for one in (result["before"], result))
+    assert before["low"] > 1.25 and 0.8 < after["value"] < 1.25
+    assert abs(np.log(after["value"])) < abs(np.log(before["value"])) / 2
+    assert result["one_threshold"] and result["submission"] == 2
     assert result["rows"] == pytest.approx(original["rows"] / 2, rel=0.15)
     assert any("Per 1,000 people" in finding for finding in result["findings"])
     assert office.verify("adjusted.csv")["groups"] == result["groups"]
