@@ -30,6 +30,12 @@ def test_every_command_has_an_example_and_json(app, name):
     assert "--json" in output
 
 
+@pytest.mark.parametrize("app", [curator, vendor])
+def test_help_lists_every_command_uncut(app):
+    output = CliRunner().invoke(app, ["--help"]).output.replace("[ARGS]...", "")
+    assert "..." not in output and all(f"\n  {name} " in output for own, name in COMMANDS if own is app)
+
+
 @pytest.mark.parametrize("module", ["evenhand_curator", "evenhand_vendor"])
 def test_help_loads_nothing_heavy(tmp_path, module):
     assert not loaded_by(tmp_path, module, "--help") & {"torch", "xgboost", "sklearn", "matplotlib", "pandas", "numpy"}

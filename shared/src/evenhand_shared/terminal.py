@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from evenhand_shared import __version__, progress
 from evenhand_shared.errors import BadInput, EvenhandError
@@ -46,9 +47,18 @@ class _App(typer.Typer):
         return super().__call__(*arguments, **options)
 
 
-def new_app(name: str, description: str, example: str) -> typer.Typer:
+def new_app(name: str, description: str, example: str, stages: Mapping[str, Sequence[str]]) -> typer.Typer:
+    """Its help lists the commands under their `stages`, each with its whole first sentence."""
+
+    class ByStage(TyperGroup):
+        def format_commands(self, ctx: Any, formatter: Any) -> None:
+            for stage, names in stages.items():
+                with formatter.section(stage):
+                    formatter.write_dl([(one, self.commands[one].get_short_help_str(limit=200)) for one in names])
+
     app = _App(
         name=name,
+        cls=ByStage,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
