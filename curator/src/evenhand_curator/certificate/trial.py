@@ -120,7 +120,7 @@ def run_trials(
         run = _Run.on(first, candidate, reference, setup)
         if not breaches(run.traits, setup.policy):
             runs.append(run)
-            if _is_settled(trials := [run.trial for run in runs]):
+            if _is_settled(trials := [run.trial for run in runs], fewest >= _AMPLE_PEOPLE):
                 return trials
     # The other half is for those still in the running, where one fit's luck could decide between them.
     rivals = [place for place, run in enumerate(runs) if run.trial.conceals]
@@ -130,13 +130,14 @@ def run_trials(
     return [run.trial for run in runs]
 
 
-def _is_settled(trials: list[Trial]) -> bool:
+def _is_settled(trials: list[Trial], is_ample: bool) -> bool:
     """Whether one that needs neither group nor chance is already close to the best that a later one could reach.
 
     That is the accuracy with nothing hidden, until a balanced release that uses both has shown what hiding costs.
+    With few people, one half can make it look close by luck, so it must be level.
     """
     balanced = [one for one in trials if one.is_eligible and one.conceals_by_construction and one.intrusion]
-    ceiling = max(one.auc for one in balanced or trials)
+    ceiling = max(one.auc for one in balanced or trials) + (0 if is_ample else CLOSE_AUC)
     return any(one.is_eligible and not one.intrusion and one.is_close_to(ceiling) for one in trials)
 
 
