@@ -51,7 +51,8 @@ class Options(Record):
 
 
 class Source(Options):
-    path: str = Field("", description="The register, relative to this file.")
+    path: str = Field("", description="The register, relative to this file, or a database's URL with no password.")
+    sql: str | None = Field(None, description="The query that gives the register, where it is in a database.")
     decimal: DecimalMark | None = Field(
         None, description='"point" or "comma". Needed only where numbers such as 1.234 are ambiguous.'
     )

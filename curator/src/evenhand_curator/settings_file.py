@@ -35,7 +35,7 @@ def read_settings_if_any(folder: Folder) -> Settings | None:
     path = Path(folder, SETTINGS_FILE)
     try:
         return (
-            Settings.checked(tomllib.loads(decode(read_bytes(path), source=str(path))), str(path))
+            Settings.checked(tomllib.loads(decode(read_bytes(path), source=str(path), has_option=False)), str(path))
             if path.exists()
             else None
         )

@@ -23,7 +23,8 @@ from evenhand_curator.cli.summaries import (
 from evenhand_curator.cli.together import demo_together
 from evenhand_curator.language import translatable
 from evenhand_curator.passphrases import AttendedFolder
-from evenhand_shared.errors import BadInput, quoted
+from evenhand_curator.reading.addresses import queries_for
+from evenhand_shared.errors import BadInput, UnknownKey, Untrusted, quoted
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish
 from evenhand_vendor.catalogue import Device
 
@@ -84,7 +85,7 @@ def demo(
     epilog="Example: curator init register.csv --outcome Fall --positive 1 --protected Gender --person CitizenId"
 )
 def init(
-    data: Annotated[Path, Argument(help="The register: CSV, Excel or Parquet.")],
+    data: Annotated[str, Argument(help="The register: CSV, Excel, Parquet, SAS, SPSS, Stata, or a database's URL.")],
     outcome: options.Outcome,
     positive: options.Positive,
     protected: options.Protected,
@@ -107,6 +108,7 @@ def init(
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    sql: options.Sql = None,
     passphrase: Annotated[bool, Option("--passphrase", help="Protect the new signing key with a passphrase.")] = False,
     replace: Annotated[bool, Option("--replace", help="Replace curator.toml, keeping a copy. Keys are kept.")] = False,
     out: OutFolder = HERE,
@@ -124,7 +126,7 @@ def init(
             AttendedFolder(out, OFFICE.prompt), data, outcome=outcome, positive=positive, negative=negative,
             protected=protected, reference=reference, person=person, also_by=also_by,
             bands=options.parsed_bands(bands), policy=policy, exclude=exclude or (),
-            categorical=categorical or (), decimal=decimal, sheet=sheet, encoding=encoding,
+            categorical=categorical or (), decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
             passphrase=passphrase, replace=replace,
         )  # fmt: skip
     settings = done.settings
@@ -179,6 +181,7 @@ def prepare(
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    sql: options.Sql = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -188,7 +191,7 @@ def prepare(
             OFFICE, out=out, supersede=supersede, encrypt_to=encrypt_to or (), technique=technique, criterion=criterion,
             seed=seed, expires=expires.date() if expires else None, language=language, device=device,
             group_at_scoring=False if no_group else None, chance_at_scoring=False if no_chance else None,
-            own_rows=own_rows or None, capacity=capacity, decimal=decimal, sheet=sheet, encoding=encoding,
+            own_rows=own_rows or None, capacity=capacity, decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
         )  # fmt: skip
     finish_release(as_json, written.report, written.files)
 
@@ -196,12 +199,12 @@ def prepare(
 @commands.command(epilog="Example: curator verify predictions.csv")
 def verify(
     predictions: Annotated[
-        list[Path] | None,
+        list[str] | None,
         Argument(help="The vendor's predictions. With --outcomes or --events, only those that were never linked."),
     ] = None,
     capacity: options.Capacity = None,
     outcomes: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="What later happened to scored people. Repeatable.")
+        list[str] | None, Option(metavar="FILE", help="What later happened to scored people. Repeatable.")
     ] = None,
     date_column: Annotated[
         str | None, Option(metavar="COL", help="The outcomes' column with the day of the screening meant.")
@@ -210,7 +213,7 @@ def verify(
         str | None, Option(metavar="COL", help="The outcomes' yes/no column for people who were treated.")
     ] = None,
     negative: options.Negative = None,
-    events: Annotated[Path | None, Option(metavar="FILE", help="A dated list of events, such as falls.")] = None,
+    events: Annotated[str | None, Option(metavar="FILE", help="A dated list of events, such as falls.")] = None,
     event_date: Annotated[str | None, Option(metavar="COL", help="The events' column of days.")] = None,
     through: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="The last day that the events cover.")] = None,
     horizon: options.Horizon = None,
@@ -221,6 +224,7 @@ def verify(
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    sql: options.Queries = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -231,7 +235,7 @@ def verify(
                 OFFICE, predictions or [], outcomes or [], treated=treated, date_column=date_column,
                 negative=negative or (), events=events, event_date=event_date, through=through, horizon=horizon,
                 dates=dates, same_groups=options.parsed_spellings(same_group), capacity=capacity, out=out,
-                also_by=also_by or (), language=language, decimal=decimal, sheet=sheet, encoding=encoding,
+                also_by=also_by or (), language=language, decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
             )  # fmt: skip
         elif len(predictions or []) != 1 or any((treated, date_column, negative, event_date, through, horizon)):
             raise BadInput(
@@ -241,7 +245,7 @@ def verify(
         else:
             audited = workspace.verify(
                 OFFICE, (predictions or [])[0], capacity=capacity, out=out, also_by=also_by or (), language=language,
-                decimal=decimal, sheet=sheet, encoding=encoding,
+                decimal=decimal, sheet=sheet, encoding=encoding, sql=queries_for(predictions or [], sql)[0],
             )  # fmt: skip
         figures = audited.audit.figures(audited.language)
     finish_audit(as_json, figures, audited.files, _AFTER_VERIFY)
@@ -249,7 +253,7 @@ def verify(
 
 @commands.command(epilog="Example: curator link predictions.csv --places 60 --out caseworkers.xlsx")
 def link(
-    file: Annotated[Path, Argument(help="Predictions, a bundle or a batch.")],
+    file: Annotated[str, Argument(help="Predictions, a bundle or a batch.")],
     out: Annotated[Path, Option(metavar="FILE", help="The .csv or .xlsx file to write.")] = Path("linked.csv"),
     places: Annotated[int | None, Option(min=1, metavar="N", help="Flag this many people, from the top.")] = None,
     capacity: options.Capacity = None,
@@ -259,13 +263,14 @@ def link(
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    sql: options.Sql = None,
     as_json: AsJson = False,
 ) -> None:
     """Turn row ids back into people, and predictions into the caseworkers' list."""
     with command(as_json):
         linked = workspace.link(
             OFFICE, file, out=out, places=places, capacity=capacity, accept_fail=accept_fail,
-            decimal=decimal, sheet=sheet, encoding=encoding,
+            decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
         )  # fmt: skip
     summary: dict[str, object] = {"release": linked.release, "rows": len(linked.table)}
     lines = [f"Linked {len(linked.table):,} rows of release {linked.release}."]
@@ -302,5 +307,11 @@ def check(
         from evenhand_shared.provenance import check_file
 
         given = key and read_public_key(key)
-        found = check_file(file, read_bytes(file), {fingerprint(given): given} if given else Vault(HERE).keyring)
+        try:
+            found = check_file(file, read_bytes(file), {fingerprint(given): given} if given else Vault(HERE).keyring)
+        except UnknownKey as unknown:
+            raise Untrusted(
+                f"{file} names a signing key that is not trusted here (fingerprint {unknown.fingerprint}). If "
+                "its curator confirms that fingerprint, give their curator.pub with --key."
+            ) from None
     finish(as_json, found.to_dict(), str(found), "`curator log` shows where it belongs")

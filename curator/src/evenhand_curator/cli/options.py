@@ -37,6 +37,11 @@ AlsoBy = Annotated[list[str] | None, Option(metavar="COL", help="Another attribu
 Decimal = Annotated[DecimalMark | None, Option(help="The decimal mark, where numbers such as 1.234 are ambiguous.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The Excel sheet, where several hold the columns.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The text's encoding, where letters come out wrong.")]
+Sql = Annotated[str | None, Option(metavar="QUERY", help="The SELECT to read, where the table is a database's URL.")]
+Queries = Annotated[
+    list[str] | None,
+    Option("--sql", metavar="QUERY", help="A SELECT for each database's URL, in the order of the tables above."),
+]
 Dates = Annotated[DateOrder | None, Option(help="Where dates such as 01/02/2027 are ambiguous.")]
 SameGroup = Annotated[
     list[str] | None, Option(metavar="A=B", help="A group is spelt A here, and B in the register. Repeatable.")

@@ -1,6 +1,5 @@
 """The commands for getting to know the data and choosing a technique: study, describe and features."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
@@ -45,6 +44,7 @@ def study(
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    sql: options.Sql = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -55,6 +55,7 @@ def study(
             all_rows=all_rows, criterion=criterion, seed=seed, jobs=jobs, scheduler=scheduler, language=language,
             group_at_scoring=False if no_group else None, chance_at_scoring=False if no_chance else None,
             own_rows=own_rows or None, capacity=capacity, out=out, decimal=decimal, sheet=sheet, encoding=encoding,
+            sql=sql,
         )  # fmt: skip
     report = written.report
     headline, *others = report.findings
@@ -79,13 +80,21 @@ def describe(
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    sql: options.Sql = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Describe the data by group and outcome: distributions, proxies, regressions, and what drives a score."""
     with command(as_json):
         written = workspace.describe(
-            OFFICE, all_rows=all_rows, language=language, out=out, decimal=decimal, sheet=sheet, encoding=encoding
+            OFFICE,
+            all_rows=all_rows,
+            language=language,
+            out=out,
+            decimal=decimal,
+            sheet=sheet,
+            encoding=encoding,
+            sql=sql,
         )
     finish(
         as_json,
@@ -97,8 +106,8 @@ def describe(
 
 @commands.command(epilog="Example: curator features loans.csv screenings.csv --name AidName")
 def features(
-    loans: Annotated[Path, Argument(help="The log of aid loans.")],
-    screenings: Annotated[Path, Argument(help="A row for each screening, with its person and date.")],
+    loans: Annotated[str, Argument(help="The log of aid loans.")],
+    screenings: Annotated[str, Argument(help="A row for each screening, with its person and date.")],
     person: Annotated[str, Option(metavar="COL", help="The person, in both files.")] = "CitizenId",
     code: Annotated[str, Option(metavar="COL", help="The loan's ISO 9999 code.")] = "IsoCode",
     lent: Annotated[str, Option(metavar="COL", help="The day it was lent.")] = "LendDate",
@@ -109,6 +118,7 @@ def features(
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    sql: options.Queries = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -119,7 +129,7 @@ def features(
     with command(as_json):
         written = workspace.features(
             OFFICE, loans, screenings, out=out, person=person, code=code, lent=lent, returned=returned,
-            date=date, name=name, dates=dates, decimal=decimal, sheet=sheet, encoding=encoding,
+            date=date, name=name, dates=dates, decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
         )  # fmt: skip
     report = written.report
     finish(

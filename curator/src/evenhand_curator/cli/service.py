@@ -1,6 +1,5 @@
 """The commands of daily use: transform, adjust, explain and forget."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
@@ -24,7 +23,7 @@ _AFTER_ADJUST = {"pass": _USE_ADJUSTED, "inconclusive": _USE_ADJUSTED, "fail": t
 
 @commands.command(epilog="Example: curator transform this_week.xlsx")
 def transform(
-    new: Annotated[Path, Argument(help="New people, with the register's columns. No outcome is needed.")],
+    new: Annotated[str, Argument(help="New people, with the register's columns. No outcome is needed.")],
     release: options.ReleaseOption = None,
     date: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="The day of the screening. Default: today.")] = None,
     date_column: Annotated[str | None, Option(metavar="COL", help="The column with each screening's day.")] = None,
@@ -33,6 +32,7 @@ def transform(
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    sql: options.Sql = None,
     encrypt_to: options.EncryptTo = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
@@ -41,7 +41,7 @@ def transform(
     with command(as_json):
         done = workspace.transform(
             OFFICE, new, release=release, out=out, date=date, date_column=date_column, dates=dates,
-            same_groups=options.parsed_spellings(same_group), decimal=decimal, sheet=sheet, encoding=encoding,
+            same_groups=options.parsed_spellings(same_group), decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
             encrypt_to=encrypt_to or (),
         )  # fmt: skip
     batch = done.batch
@@ -82,12 +82,13 @@ def transform(
 
 @commands.command(epilog="Example: curator adjust predictions.csv --goal equal-opportunity")
 def adjust(
-    predictions: Annotated[Path, Argument(help="The vendor's predictions, for the audit rows or for a batch.")],
+    predictions: Annotated[str, Argument(help="The vendor's predictions, for the audit rows or for a batch.")],
     goal: Annotated[Goal, Option(help="Equal misses and false alarms, or equal misses only.")] = "equalised-odds",
     capacity: options.Capacity = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    sql: options.Sql = None,
     language: options.LanguageOption = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
@@ -108,6 +109,7 @@ def adjust(
             decimal=decimal,
             sheet=sheet,
             encoding=encoding,
+            sql=sql,
         )
         figures = done.audited.audit.figures(done.audited.language) if done.audited else None
     if done.audited and figures:

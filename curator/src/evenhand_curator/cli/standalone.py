@@ -1,6 +1,5 @@
 """The command that needs no set-up: audit."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
@@ -26,7 +25,7 @@ _AFTER_AUDIT = {
     epilog="Example: curator audit screenings.csv --outcome fell --positive 1 --protected gender --score risk"
 )
 def audit(
-    table: Annotated[Path, Argument(help="Decisions or scores, and any outcomes: CSV, Excel or Parquet.")],
+    table: Annotated[str, Argument(help="Decisions or scores, and any outcomes: a file, or a database's URL.")],
     protected: options.Protected,
     outcome: Annotated[
         str | None, Option(metavar="COL", help="What happened. Without it, only the share flagged is judged.")
@@ -66,6 +65,7 @@ def audit(
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    sql: options.Sql = None,
     language: options.LanguageOption = None,
     out: OutFolder = HERE,
     as_json: AsJson = False,
@@ -93,7 +93,7 @@ def audit(
         )
         language = language or (settings.release.language if settings else "en")
         data = read_table(
-            table, [*filter(None, [outcome]), *protected], decimal=decimal, sheet=sheet, encoding=encoding
+            table, [*filter(None, [outcome]), *protected], decimal=decimal, sheet=sheet, encoding=encoding, sql=sql
         )
         result = audit(
             data, outcome=outcome, positive=positive, negative=negative, protected=protected, reference=reference,

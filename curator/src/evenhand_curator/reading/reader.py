@@ -12,11 +12,13 @@ import pyarrow as pa
 
 from evenhand_curator.choices import DecimalMark
 from evenhand_curator.reading import spelling
+from evenhand_curator.reading.addresses import is_url, queries_for, require_no_password
 from evenhand_curator.reading.cells import Cells
 from evenhand_curator.reading.decoding import decode
 from evenhand_curator.reading.delimited import find_layout, read_rows
 from evenhand_curator.reading.flaws import column_flaws
 from evenhand_curator.reading.header import require_header, unnamed
+from evenhand_curator.reading.labelled import labelled_format, read_labelled
 from evenhand_curator.reading.notes import find_notes, find_repeated_headers
 from evenhand_curator.reading.parquet import read_parquet
 from evenhand_curator.reading.rows import Rows, is_filled
@@ -29,6 +31,7 @@ from evenhand_shared.progress import notice, step
 from evenhand_shared.records import Array
 
 _GZIP, _PARQUET, _WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SQLITE = b"SQLite format 3\0"
 
 
 def read_table(
@@ -38,40 +41,62 @@ def read_table(
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sql: str | None = None,
     limits: Limits = LIMITS,
 ) -> Table:
-    """Read CSV, Excel or Parquet, gzipped or not. The `expected` column names show where the header is."""
-    source, separator = str(path), None
-    with step(f"Reading {Path(path).name}"):
-        content = read_bytes(Path(path), limits)
-        if content.startswith(_GZIP):
-            content = _gunzip(content, source, limits)
-        if is_parquet := content.startswith(_PARQUET):
-            cells = read_parquet(content, source, limits)
-        elif content.startswith(_WORKBOOKS):
-            if not limits.workbooks:
-                raise BadInput(f"{source} is a workbook, but predictions must be CSV or Parquet. Save it as CSV.")
-            from evenhand_curator.reading.workbook import read_sheet
+    """Read CSV, Excel, Parquet, SAS, SPSS or Stata, gzipped or not, or the query `sql` from a database's URL.
 
-            cells = read_sheet(content, expected, sheet, source, limits)
+    The `expected` column names show where the header is.
+    """
+    if is_url(path):
+        require_no_password(str(path))
+    (query,), source = queries_for([path], sql), str(path)
+    with step(f"Reading {Path(path).name if query is None else source}"):
+        if query is None:
+            cells, separator, has_header_row = _read_file(Path(path), expected, sheet, encoding, limits)
         else:
-            text = decode(content, encoding, source)
-            del content  # two copies of a large file at a time, not three
-            content = text.encode()
-            del text
-            layout = find_layout(content, expected, source)
-            limits.require_shape(content.count(b"\n"), len(layout.names), source)
-            cells, separator = read_rows(content, layout, source), layout.separator
-            del content
+            from evenhand_curator.reading.database import read_query
+
+            cells, separator, has_header_row = read_query(source, query, limits), None, False
         keep, clutter = _rows_to_keep(cells, source)
         frame = _frame(cells, keep)
-        if not is_parquet:
+        if has_header_row:
             require_header(cells, np.flatnonzero(keep), expected, source)
         flaws = column_flaws(cells, keep)
     if clutter:
         notice(f"{source}: left out {len(clutter):,} row(s) of totals, notes or headings: {quoted(clutter)}.")
     pa.default_memory_pool().release_unused()
     return Table(frame, source, decimal, comma_separated=separator in {",", None}, flaws=flaws)
+
+
+def _read_file(
+    path: Path, expected: Sequence[str], sheet: str | None, encoding: str | None, limits: Limits
+) -> tuple[Cells, str | None, bool]:
+    """The cells, the separator between them if any, and whether the names were taken from a row."""
+    content, source = read_bytes(path, limits), str(path)
+    if content.startswith(_GZIP):
+        content = _gunzip(content, source, limits)
+    if content.startswith(_PARQUET):
+        return read_parquet(content, source, limits), None, False
+    if content.startswith(_SQLITE):
+        raise BadInput(f"{source} is a SQLite database. Name it as sqlite:///{path.as_posix()}, with --sql QUERY.")
+    labelled = labelled_format(content)
+    if not limits.workbooks and (labelled or content.startswith(_WORKBOOKS)):
+        kind = f"{labelled.package} file" if labelled else "workbook"
+        raise BadInput(f"{source} is a {kind}, but predictions must be CSV or Parquet. Save it as CSV.")
+    if labelled:
+        return read_labelled(content, labelled, path, encoding, limits), None, False
+    if content.startswith(_WORKBOOKS):
+        from evenhand_curator.reading.workbook import read_sheet
+
+        return read_sheet(content, expected, sheet, source, limits), None, True
+    text = decode(content, encoding, source)
+    del content  # two copies of a large file at a time, not three
+    content = text.encode()
+    del text
+    layout = find_layout(content, expected, source)
+    limits.require_shape(content.count(b"\n"), len(layout.names), source)
+    return read_rows(content, layout, source), layout.separator, True
 
 
 def _gunzip(content: bytes, source: str, limits: Limits) -> bytes:

@@ -44,8 +44,9 @@ def adjust(
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sql: str | None = None,
 ) -> Adjusted:
-    table = read_predictions_file(predictions, Source(decimal=decimal, sheet=sheet, encoding=encoding))
+    table = read_predictions_file(predictions, Source(decimal=decimal, sheet=sheet, encoding=encoding, sql=sql))
     out = Path(out or folder)
     with working_in(folder) as vault:
         stored = stored_for(vault, table)

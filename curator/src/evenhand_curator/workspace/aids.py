@@ -1,11 +1,13 @@
 """`features` in a folder: the AIR features from raw files, under the scheme that the folder already has."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from evenhand_curator.air.features import AidScheme
 from evenhand_curator.air.raw import RawColumns, air_features
 from evenhand_curator.choices import DateOrder, DecimalMark
 from evenhand_curator.passphrases import Folder
+from evenhand_curator.reading.addresses import queries_for
 from evenhand_curator.report.spreadsheet import spreadsheet
 from evenhand_curator.settings import Source
 from evenhand_curator.settings_file import read_settings_if_any
@@ -45,6 +47,7 @@ def features(
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sql: str | Sequence[str] | None = None,
 ) -> Written[FeaturesMade]:
     columns = RawColumns(person, code, lent, returned, date, name, dates)
     kept, path = Path(folder, AIDS_FILE), Path(out or folder, _FEATURES_FILE)
@@ -53,9 +56,10 @@ def features(
     require_room(path.parent, [path.name], [loans, screenings])
     saved_as = Source(decimal=decimal, sheet=sheet, encoding=encoding)
     earlier = AidScheme.from_json(read_bytes(kept), str(kept)) if kept.exists() else None
+    of_loans, of_screenings = queries_for([loans, screenings], sql)
     log, visits = (
-        read_source(loans, [columns.person, columns.code], saved_as),
-        read_source(screenings, [columns.person, columns.date], saved_as),
+        read_source(loans, [columns.person, columns.code], saved_as.overridden(sql=of_loans)),
+        read_source(screenings, [columns.person, columns.date], saved_as.overridden(sql=of_screenings)),
     )
     with step("Making the features"):
         register, scheme = air_features(log, visits, columns, earlier)

@@ -47,8 +47,9 @@ def verify(
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sql: str | None = None,
 ) -> Audited:
-    table = read_predictions_file(predictions, Source(decimal=decimal, sheet=sheet, encoding=encoding))
+    table = read_predictions_file(predictions, Source(decimal=decimal, sheet=sheet, encoding=encoding, sql=sql))
     out = Path(out or folder)
     with working_in(folder) as vault:
         require_room(out, AUDIT_FILES, [predictions], vault)

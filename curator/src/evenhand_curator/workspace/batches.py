@@ -46,13 +46,14 @@ def transform(
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sql: str | None = None,
     encrypt_to: Sequence[str] = (),
 ) -> Transformed:
     """With the `release` whose id begins so, or else the one last written. The default `date` is today."""
     if date and date_column:
         raise BadInput("Give either --date or --date-column, not both.")
     recipients, out = recipients_from(encrypt_to), Path(out or folder)
-    given = Source.given(decimal=decimal, sheet=sheet, encoding=encoding, same_groups=same_groups)
+    given = Source.given(decimal=decimal, sheet=sheet, encoding=encoding, sql=sql, same_groups=same_groups)
     with working_in(folder) as vault:
         require_room(out, for_transport(BATCH_FILE, b"", recipients), [new], vault)
         source = release_named(vault, release)

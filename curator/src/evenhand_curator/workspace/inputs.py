@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evenhand_curator.dataset.group_spellings import respelt
 from evenhand_curator.identity.identity import person_column
+from evenhand_curator.reading.addresses import with_path
 from evenhand_curator.reading.reader import read_table
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.submission import PREDICTION_COLUMNS
@@ -17,9 +18,8 @@ from evenhand_shared.progress import notice
 
 
 def read_source(path: Path | str, expected: Sequence[str], source: Source, limits: Limits = LIMITS) -> Table:
-    return read_table(
-        path, expected, decimal=source.decimal, sheet=source.sheet, encoding=source.encoding, limits=limits
-    )
+    options = source.model_dump(include={"decimal", "sheet", "encoding", "sql"})
+    return read_table(path, expected, limits=limits, **options)
 
 
 def like_the_register(settings: Settings, given: Source) -> Source:
@@ -28,8 +28,8 @@ def like_the_register(settings: Settings, given: Source) -> Source:
     return given.overridden(decimal=decimal, same_groups=same_groups)
 
 
-def register_path(vault: Vault, settings: Settings) -> Path:
-    return Path(vault.folder, settings.source.path)
+def register_path(vault: Vault, settings: Settings) -> str:
+    return with_path(settings.source.path, Path(vault.folder).joinpath)
 
 
 def read_whole_register(vault: Vault, settings: Settings) -> Table:

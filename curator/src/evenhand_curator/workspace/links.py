@@ -50,11 +50,15 @@ def link(
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sql: str | None = None,
 ) -> Linked:
     """`out` ends in .csv or .xlsx. It replaces only an earlier list that nobody has changed."""
     if places is not None and capacity is not None:
         raise BadInput("Give either --places or --capacity, not both.")
-    path, saved_as = Path(out or Path(folder, "linked.csv")), Source(decimal=decimal, sheet=sheet, encoding=encoding)
+    path, saved_as = (
+        Path(out or Path(folder, "linked.csv")),
+        Source(decimal=decimal, sheet=sheet, encoding=encoding, sql=sql),
+    )
     table = read_source(file, PREDICTION_COLUMNS, saved_as, replace(LIMITS, workbooks=False))
     with working_in(folder) as vault:
         stored, written = stored_for(vault, table), vault.path / _WRITTEN_FILE

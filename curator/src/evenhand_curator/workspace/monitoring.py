@@ -14,6 +14,7 @@ from evenhand_curator.dataset.days import as_day
 from evenhand_curator.dataset.group_spellings import require_known_groups, respelt
 from evenhand_curator.dataset.outcomes import NOT_KNOWN
 from evenhand_curator.passphrases import Folder
+from evenhand_curator.reading.addresses import queries_for
 from evenhand_curator.release.delivery import Release
 from evenhand_curator.service import monitoring
 from evenhand_curator.service.dated_events import enter_events, read_events
@@ -61,33 +62,37 @@ def monitor(
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sql: str | Sequence[str] | None = None,
 ) -> Audited:
-    """Every linked batch is judged. `predictions` add those never linked, or for this run the audit rows."""
+    """Every linked batch is judged. `predictions` add those never linked, or for this run the audit rows.
+
+    Each database's URL takes one query from `sql`: first the predictions', then the outcomes', then the events'.
+    """
     files, out = [outcomes] if isinstance(outcomes, str | Path) else list(outcomes), Path(out or folder)
     given = Source.given(decimal=decimal, sheet=sheet, encoding=encoding, same_groups=same_groups)
+    queries = queries_for([*predictions, *files, events], sql)
     if len({events is None, event_date is None, through is None}) > 1:
         raise BadInput("--events, --event-date and --through go together: the file, its dates, and its last day.")
     if events and treated and not files:
         raise BadInput("A list of events lacks the treated who had none. Give who was treated with --outcomes FILE.")
     with working_in(folder) as vault:
         require_room(out, AUDIT_FILES, [*predictions, *files, events], vault)
-        named = NamedLists.of(vault, predictions, capacity)
+        named = NamedLists.of(vault, predictions, queries[: len(predictions)], capacity)
         before = record = ServiceRecord.of(named.lists, vault.secret)
         stored = Stored(vault, named.lists[-1].release)
         release = under(stored.load_release(), policy_in_service(stored, capacity=capacity, horizon_days=horizon))
         saved_as = like_the_register(read_settings_if_any(folder) or release.settings, given)
         roles = release.settings.roles.overridden(negative=[*release.settings.roles.negative, *negative])
         unmatched, all_events, treated_column = 0, None, treated
-        for file in files:
-            table = respelt(
-                read_source(file, [roles.outcome, roles.person or "row_id"], saved_as), roles, saved_as.same_groups
-            )
+        for file, query in zip(files, queries[len(predictions) : -1], strict=True):
+            table = read_source(file, [roles.outcome, roles.person or "row_id"], saved_as.overridden(sql=query))
+            table = respelt(table, roles, saved_as.same_groups)
             require_known_groups(table, roles, release.register)
             entered = enter_outcomes(record, table, OutcomeColumns(roles, treated, date_column, dates), vault.secret)
             treated_column = treated_column or (TREATED if table.has(TREATED) else None)
             record, unmatched = entered.record, unmatched + entered.unmatched
         if events and event_date and (last_day := as_day(through, "--through")):
-            table = read_source(events, [roles.person or "row_id", event_date], saved_as)
+            table = read_source(events, [roles.person or "row_id", event_date], saved_as.overridden(sql=queries[-1]))
             new = read_events(table, record, roles.person, event_date, dates, vault.secret)
             unmatched += int((~new["token"].isin(record.entries["token"])).sum())
             all_events = pd.concat([load_events(vault), new]).drop_duplicates().sort_values(["token", "day"])

@@ -9,6 +9,7 @@ from evenhand_curator.release.linking import Listing
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.release.verification import submission_digest
 from evenhand_curator.service.record import Scored
+from evenhand_curator.settings import Source
 from evenhand_curator.vault import history
 from evenhand_curator.vault.events import Scored as ScoredEvent
 from evenhand_curator.vault.service_record import as_scored, linked_batches
@@ -29,10 +30,16 @@ class NamedLists:
     """The number of the submission, if the audit rows are among them."""
 
     @classmethod
-    def of(cls, vault: Vault, predictions: Sequence[Path | str], capacity: float | str | None) -> "NamedLists":
+    def of(
+        cls,
+        vault: Vault,
+        predictions: Sequence[Path | str],
+        queries: Sequence[str | None],
+        capacity: float | str | None,
+    ) -> "NamedLists":
         named = cls([as_scored(batch) for batch in linked_batches(vault)])
-        for file in predictions:
-            table = read_predictions_file(file)
+        for file, query in zip(predictions, queries, strict=True):
+            table = read_predictions_file(file, Source(sql=query))
             stored = stored_for(vault, table)
             named._add(stored, Submission.of(table, stored.load()), table.source, capacity)
         if all(isinstance(one.delivery, Release) for one in named.lists):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evenhand_curator.reading.addresses import is_url
 from evenhand_shared.errors import BadInput, Untrusted
 from evenhand_shared.files import replacing
 from evenhand_shared.signature import verify_slot
@@ -28,7 +29,7 @@ def require_room(
     folder: Path, names: Iterable[str], inputs: Iterable[Path | str | None] = (), vault: "Vault | None" = None
 ) -> None:
     """Call it before the work. A signed file gives way only to the `vault` that keeps a copy of it."""
-    read = [path for path in inputs if path and Path(path).exists()]
+    read = [path for path in inputs if path and not is_url(path) and Path(path).exists()]
     for path in (folder / name for name in names):
         if not path.exists():
             continue

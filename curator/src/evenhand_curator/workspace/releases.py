@@ -59,14 +59,15 @@ def prepare(
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sql: str | None = None,
     supersede: bool = False,
     encrypt_to: Sequence[str] = (),
 ) -> Written[ReleaseFigures]:
-    """The arguments from `technique` to `encoding` override `curator.toml` for this run."""
+    """The arguments from `technique` to `sql` override `curator.toml` for this run."""
     settings = read_settings(folder).overridden(
         technique=technique, criterion=criterion, seed=seed, expires=expires, language=language, device=device,
         group_at_scoring=group_at_scoring, chance_at_scoring=chance_at_scoring, own_rows=own_rows, capacity=capacity,
-        decimal=decimal, sheet=sheet, encoding=encoding,
+        decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
     )  # fmt: skip
     recipients, out = recipients_from(encrypt_to), Path(out or folder)
     if settings.release.expires and settings.release.expires <= date.today():

@@ -15,6 +15,7 @@ from evenhand_curator.identity.identity import person_codes
 from evenhand_curator.passphrases import PASSPHRASE, Folder, passphrase_for
 from evenhand_curator.proposing.hindsight import columns_that_tell_the_outcome
 from evenhand_curator.proposing.proposal import propose_settings
+from evenhand_curator.reading.addresses import with_path
 from evenhand_curator.reading.table import Table
 from evenhand_curator.service.outcome_files import TREATED
 from evenhand_curator.service.retraining import without_treatment
@@ -60,17 +61,19 @@ def init(
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sql: str | None = None,
     policy: Policy | None = None,
     passphrase: bool = False,
     replace: bool = False,
 ) -> SetUp:
     """With `replace`, different earlier settings are moved to a numbered .bak file; without it they are an error."""
-    source = Source(path=_as_seen_from(Path(folder), Path(data)), decimal=decimal, sheet=sheet, encoding=encoding)
+    place = with_path(data, lambda path: _as_seen_from(Path(folder), path))
+    source = Source(path=place, sql=sql, decimal=decimal, sheet=sheet, encoding=encoding)
     roles = Roles.given(
         outcome=outcome, positive=positive, protected=protected, negative=negative,
         reference=reference, person=person, also_by=also_by, bands=bands,
     )  # fmt: skip
-    table = read_source(Path(data), roles.columns, source)
+    table = read_source(data, roles.columns, source)
     settings = propose_settings(table, exclude=exclude, categorical=categorical, **dict(roles))
     settings = settings.model_copy(update={"source": source, "policy": policy or Policy()})
     treatments = history.treatment_columns(Vault(folder).ledger) if Path(folder, VAULT_FOLDER).exists() else []

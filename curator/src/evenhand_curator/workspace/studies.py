@@ -58,11 +58,12 @@ def study(
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sql: str | None = None,
 ) -> Written[StudyFigures]:
     """An interrupted study resumes when it is run again."""
     settings = read_settings(folder).overridden(
         criterion=criterion, group_at_scoring=group_at_scoring, chance_at_scoring=chance_at_scoring, own_rows=own_rows,
-        capacity=capacity, seed=seed, language=language, decimal=decimal, sheet=sheet, encoding=encoding,
+        capacity=capacity, seed=seed, language=language, decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
     )  # fmt: skip
     plan = Plan.given(
         techniques=techniques, models=models, folds=folds, repeats=repeats, preset=preset, all_rows=all_rows
@@ -88,8 +89,11 @@ def describe(
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    sql: str | None = None,
 ) -> Written[DescriptionFigures]:
-    settings = read_settings(folder).overridden(language=language, decimal=decimal, sheet=sheet, encoding=encoding)
+    settings = read_settings(folder).overridden(
+        language=language, decimal=decimal, sheet=sheet, encoding=encoding, sql=sql
+    )
     people, outcome = _people(folder, settings, events.Described(all_rows=all_rows), Path(out or folder))
     described = description(people, outcome, settings.roles.reference, Setup.of(settings))
     report = DescriptionFigures(**dict(described), **dict(Heading.of(settings, all_rows)))
