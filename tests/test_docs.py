@@ -36,6 +36,29 @@ def test_the_readmes_commands(office):
     assert run_commands(office, blocks("README.md", "sh")[1])["verify"][0]["technique"] == "lfr"
 
 
+def test_the_worked_case(office):
+    names = {"CitizenId": "Borgernr", "Age": "Alder", "NumberAts": "Hjælpemidler", "LoanPeriod": "Lånedage"}
+    danish = PEOPLE.drop_duplicates("CitizenId").rename(columns=names)
+    danish = danish[list(names.values())].assign(
+        Køn=danish["Gender"].map({0: "Kvinde", 1: "Mand"}), Faldet=danish["Fall"].map({0: "Nej", 1: "Ja"})
+    )
+    register, january = danish[:4000], danish[4000:4300]
+    total = pd.DataFrame({"Borgernr": ["I alt"], "Hjælpemidler": register["Hjælpemidler"].sum()})
+    with pd.ExcelWriter(office / "borgere.xlsx", engine="xlsxwriter") as book:
+        pd.concat([register, total]).to_excel(book, sheet_name="Ark1", startrow=1, index=False)
+        book.sheets["Ark1"].write(0, 0, "Faldscreening 2025")
+    january.drop(columns="Faldet").to_excel(office / "januar.xlsx", index=False)
+    *until_the_list, what_happened = blocks("docs/example.md", "sh")
+    assert run_commands(office, "".join(until_the_list))["init"][0]["rows"] == 4000
+
+    listed = pd.read_excel(office / "liste-januar.xlsx", engine="openpyxl")
+    assert listed["decision"].sum() <= 60 <= listed["decision"].fillna(1).sum()
+    trained = np.where(january["Borgernr"].isin(listed["Borgernr"][:60]), "Ja", "Nej")
+    january[["Borgernr", "Faldet"]].assign(Trænet=trained).to_excel(office / "udfald-januar.xlsx", index=False)
+    [audit] = run_commands(office, what_happened)["verify"]
+    assert audit["rows"] == 300 and sum(group["tp"] + group["fp"] for group in audit["groups"].values()) == 60
+
+
 def screenings_of(month, random):
     """Newcomers, and from the fourth month on forty people who were screened three months earlier."""
     new = LATER[260 * (month - 1) : 260 * month]
