@@ -254,3 +254,54 @@ def test_explain_does_not_blame_a_persons_values_for_their_draw(office):
     assert one["influences"] == other["influences"] and one["points_by_chance"] > other["points_by_chance"]
     assert one["flagged_alike"] / 40 == pytest.approx(shares[kind], abs=0.25)
     assert f"{one['flagged_alike']} of 40 people with your data are flagged" in " ".join(one["findings"])
+
+
+def falls(office, *months, through, flags=(), code=(0, 3, 4)):
+    """One fall a day among January's people, in a file for each month."""
+    files = []
+    for month in months:
+        days = pd.date_range(f"2026-{month:02}-01", periods=28)
+        table = pd.DataFrame({"citizen": JANUARY["citizen"][28 * month :][:28], "day": days})
+        files += ["--events", office.save(table, f"falls {month}.csv")]
+    options = ["--event-date", "day", "--through", through, "--horizon", 80]
+    return office.curator("verify", *files, *options, *flags, code=code)
+
+
+def test_a_missing_month_of_events_is_not_taken_for_a_month_without(trained):
+    listed(trained, JANUARY, "2026-01-05")
+    falls(trained, 1, through="2026-01-31")
+    assert "from 2026-02-01 to 2026-02-28" in falls(trained, 3, through="2026-03-31", code=2)["error"]
+    assert "from 2026-03-01 to 2026-12-31" in falls(trained, 2, through="2026-12-31", code=2)["error"]
+    assert fallers(falls(trained, 2, 3, through="2026-03-31")) == 23 + 28 + 26
+
+
+def test_wrong_events_and_a_wrong_last_day_can_be_undone(trained):
+    listed(trained, JANUARY, "2026-01-05")
+    assert fallers(falls(trained, 1, 2, through="2026-03-31", flags=["--complete"])) == 23 + 28
+    assert falls(trained, 1, through="2026-01-31")["rows"] == 400
+    assert falls(trained, 1, through="2026-01-31", flags=["--replace-events"])["rows"] == 0
+    assert fallers(falls(trained, 3, through="2026-03-31", flags=["--complete"])) == 23 + 26
+
+
+def test_a_batch_with_wrong_dates_can_be_withdrawn_but_evidence_cannot(trained, caplog):
+    listed(trained, JANUARY, "2026-06-01")
+    wrong = trained.curator("log")["entries"][-1]["batch"]
+    outcomes(trained, JANUARY[["citizen", "fell"]])
+    assert "on no other list" in trained.curator("withdraw", wrong, code=3)["error"]
+    listed(trained, JANUARY, "2026-01-05", "--accept-fail")
+    assert f"curator withdraw {wrong}" in caplog.text
+    trained.curator("withdraw", wrong[:8])
+    audit = outcomes(trained, JANUARY[["citizen", "fell"]])
+    assert (audit["rows"], audit["monitoring"]["waiting"], trained.curator("status")["due"]) == (400, 0, [])
+    assert trained.curator("explain", "P010000")["screened"] == "2026-01-05"
+
+
+def test_a_place_goes_to_a_person_by_their_latest_screening(trained):
+    twice = pd.concat([JANUARY.assign(day="2026-01-20"), JANUARY[:200].assign(day="2026-01-05", frailty=3)])
+    trained.curator("transform", trained.save(twice, "new.csv"), "--date-column", "day")
+    trained.vendor("predict", "batch.parquet")
+    assert trained.curator("link", "predictions.csv", "--places", 60)["further_rows"] == 200
+    own = pd.read_csv(trained / "linked.csv")
+    assert own["citizen"].is_unique and own["decision"].sum() == 60 and set(own["screened"]) == {"2026-01-20"}
+    assert outcomes(trained, JANUARY[["citizen", "fell"]], "predictions.csv")["rows"] == 400
+    assert trained.curator("explain", "P010000")["screened"] == "2026-01-20"

@@ -10,7 +10,7 @@ app = new_app(
     {
         "To begin": ["demo", "audit"],
         "A release": ["init", "prepare", "verify", "adjust"],
-        "Every month": ["transform", "link", "status", "combine"],
+        "Every month": ["transform", "link", "withdraw", "status", "combine"],
         "When a citizen asks": ["explain", "forget"],
         "Research": ["describe", "study", "features"],
         "Records and keys": ["check", "log", "backup", "restore", "rotate", "passphrase"],

@@ -213,9 +213,15 @@ def verify(
         str | None, Option(metavar="COL", help="The outcomes' yes/no column for people who were treated.")
     ] = None,
     negative: options.Negative = None,
-    events: Annotated[str | None, Option(metavar="FILE", help="A dated list of events, such as falls.")] = None,
+    events: Annotated[
+        list[str] | None, Option(metavar="FILE", help="A dated list of events, such as falls. Repeatable.")
+    ] = None,
     event_date: Annotated[str | None, Option(metavar="COL", help="The events' column of days.")] = None,
     through: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="The last day that the events cover.")] = None,
+    complete: Annotated[bool, Option("--complete", help="A long time without events really had none.")] = False,
+    replace_events: Annotated[
+        bool, Option("--replace-events", help="Use these events in place of all earlier ones.")
+    ] = False,
     horizon: options.Horizon = None,
     dates: options.Dates = None,
     same_group: options.SameGroup = None,
@@ -233,11 +239,14 @@ def verify(
         if outcomes or events:
             audited = workspace.monitor(
                 OFFICE, predictions or [], outcomes or [], treated=treated, date_column=date_column,
-                negative=negative or (), events=events, event_date=event_date, through=through, horizon=horizon,
+                negative=negative or (), events=events or [], event_date=event_date, through=through,
+                complete=complete, replace_events=replace_events, horizon=horizon,
                 dates=dates, same_groups=options.parsed_spellings(same_group), capacity=capacity, out=out,
                 also_by=also_by or (), language=language, decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
             )  # fmt: skip
-        elif len(predictions or []) != 1 or any((treated, date_column, negative, event_date, through, horizon)):
+        elif len(predictions or []) != 1 or any(
+            (treated, date_column, negative, event_date, through, horizon, complete, replace_events)
+        ):
             raise BadInput(
                 "Name one predictions file. Several, and the options about outcomes, are for batches and need "
                 "--outcomes FILE or --events FILE."
@@ -278,6 +287,11 @@ def link(
         flagged, tied, left_open = (int(listing.scores[name].sum()) for name in ("decision", "tied", "left_open"))
         summary |= {"rule": listing.rule.model_dump(), "flagged": flagged, "tied": tied}
         lines.append(f"Flagged: {flagged:,}.")
+        if listing.further_rows:
+            summary["further_rows"] = listing.further_rows
+            lines.append(
+                f"Each person is listed once, by their latest screening. Further rows: {listing.further_rows:,}."
+            )
         if left_open:
             left = listing.rule.places_among(len(linked.table)) - flagged
             lines.append(f"{tied:,} share the score at the cut. They are marked `tied`; a caseworker chooses {left:,}.")

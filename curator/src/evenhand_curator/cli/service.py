@@ -1,4 +1,4 @@
-"""The commands of daily use: transform, adjust, explain and forget."""
+"""The commands of daily use: transform, withdraw, adjust, explain and forget."""
 
 from typing import Annotated
 
@@ -56,6 +56,8 @@ def transform(
             for name, shift in batch.drift.items()
         ),
     ]
+    if not (date or date_column):
+        warnings.append("They count as screened today. If they were not, run this again with --date or --date-column.")
     if batch.without_group:
         warnings.insert(0, f"People with no group: {batch.without_group:,}. Audits count them as 'unknown'.")
     summary = {
@@ -77,6 +79,22 @@ def transform(
         ),
         "\n".join(filter(None, lines)),
         f"send {done.files[0]} to the vendor for `vendor predict`, then run `curator link predictions.csv`",
+    )
+
+
+@commands.command(epilog="Example: curator withdraw 37940d67")
+def withdraw(
+    batch: Annotated[str, Argument(help="The start of its id, which `transform` and `log` show.")],
+    as_json: AsJson = False,
+) -> None:
+    """Take a batch that was sent by mistake out of the service record."""
+    with command(as_json):
+        withdrawn = workspace.withdraw(OFFICE, batch)
+    finish(
+        as_json,
+        {"batch": withdrawn},
+        f"Batch {withdrawn} no longer counts. The ledger records this, and linking it again brings it back.",
+        "take its list back from the caseworkers, if they have it",
     )
 
 

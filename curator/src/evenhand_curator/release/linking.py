@@ -24,15 +24,18 @@ class Listing:
     scores: pd.DataFrame
     """By `source_row`, in the list's order: `rank`, `score`, `decision`, `tied` and `left_open`."""
     rule: Rule
+    further_rows: int = 0
+    """Left off the list, since a place goes to a person and not to a row."""
 
     @classmethod
     def of(cls, delivery: Delivery, submission: Submission, policy: Policy, places: int | None = None) -> "Listing":
         if places is not None and places < 1:
             raise BadInput("--places must be 1 or more.")
-        rule, scores = (
+        rule, every_row = (
             Rule.of(policy, has_decisions=submission.has_decisions, places=places),
             submission.by_source_row(),
         )
+        scores = _latest_of_each(delivery, every_row) if rule.kind == "capacity" else every_row
         score, draw = scores["score"].to_numpy(), tie_draws(delivery.people.loc[scores.index])
         decided = rule.decide(score, scores["decision"].to_numpy(), draw if policy.chance_at_scoring else None)
         scores = scores.assign(
@@ -40,7 +43,14 @@ class Listing:
         ).iloc[np.lexsort((draw, -score))]
         # Without chance, equal scores share a rank, and the order among them means nothing.
         rank = scores["score"].rank(method="first" if policy.chance_at_scoring else "min", ascending=False)
-        return cls(scores.assign(rank=rank.astype(int)), rule)
+        return cls(scores.assign(rank=rank.astype(int)), rule, len(every_row) - len(scores))
+
+
+def _latest_of_each(delivery: Delivery, scores: pd.DataFrame) -> pd.DataFrame:
+    """A person's latest screening, and of several on that day the one with the highest score."""
+    people = delivery.people.loc[scores.index].filter(["token", SCREENED]).assign(score=scores["score"])
+    several = people[people["token"].duplicated(keep=False)].sort_values(list(people), kind="stable")
+    return scores.drop(several.index[several["token"].duplicated(keep="last")])
 
 
 def tie_draws(people: pd.DataFrame) -> Array:

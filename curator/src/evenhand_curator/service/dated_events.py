@@ -15,6 +15,10 @@ from evenhand_curator.reading.table import Table
 from evenhand_curator.service.record import ServiceRecord
 from evenhand_shared.errors import BadInput, quoted
 
+_DAY = pd.Timedelta(days=1)
+_A_WEEK, _A_MONTH = 7, 28
+_MANY_EVENTS = 15
+
 
 def read_events(
     table: Table, record: ServiceRecord, person: str | None, column: str, order: DateOrder | None, secret: Secret
@@ -31,6 +35,24 @@ def read_events(
     return pd.DataFrame({"token": tokens, "day": required_dates(table, column, order).astype("datetime64[s]")})
 
 
+def require_no_silence(days: pd.Series, start: date, end: date) -> None:
+    """A file that was never given looks like a time in which nothing happened. `start` to `end` are newly covered."""
+    if start > end:
+        return
+    first, last = pd.Timestamp(start), pd.Timestamp(end)
+    inside = days[days.between(first, last)]
+    marks = pd.concat([pd.Series([first - _DAY, last + _DAY]), inside]).sort_values(ignore_index=True)
+    silences = (marks.diff() - _DAY).dt.days
+    longest, expected = silences.max(), silences.max() * len(inside) / ((last - first).days + 1)
+    if longest >= _A_MONTH or (longest >= _A_WEEK and expected >= _MANY_EVENTS):
+        after = int(silences.to_numpy()[1:].argmax())
+        raise BadInput(
+            f"No event is known from {marks[after] + _DAY:%Y-%m-%d} to {marks[after + 1] - _DAY:%Y-%m-%d}, so nobody "
+            "would count as having had one then. Give the missing file with a further --events, or correct --through. "
+            "If there really was none, add --complete."
+        )
+
+
 def enter_events(record: ServiceRecord, events: pd.DataFrame, horizon: int, through: date) -> ServiceRecord:
     """`events` are all that are known, and they are complete up to the day `through`.
 
@@ -43,7 +65,7 @@ def enter_events(record: ServiceRecord, events: pd.DataFrame, horizon: int, thro
         pairs.loc[(pairs["day"] > pairs["screened"]) & (pairs["day"] <= pairs["end"]), "index"]
     )
     is_stated = (entries["outcome"] != NOT_KNOWN) & (entries["horizon"] == 0)
-    is_over = (ends <= pd.Timestamp(through)) | (entries["horizon"] == horizon)
+    is_over = ends <= pd.Timestamp(through)
     outcome = np.where(is_stated, entries["outcome"], np.where(is_over, had_one, NOT_KNOWN))
     from_events = np.where(~is_stated & is_over, horizon, 0)
     return replace(

@@ -69,6 +69,11 @@ class Batched(AboutRelease):
     batch: str
 
 
+class Withdrawn(AboutRelease):
+    NAME = "withdrawal"
+    batch: str
+
+
 class Expired(AboutRelease):
     NAME = "expiry"
 
@@ -116,12 +121,15 @@ class Monitored(Judged):
     """How many outcomes were changed."""
     treated_column: str | None = None
     other_releases: dict[str, Verdict] = {}
+    events_cover: tuple[str, str] | None = None
+    """The first and last day for which the dated events are complete, if any were given in this run."""
+    replaced_events: bool = False
 
 
 EVENTS: dict[str, type[Event]] = {
     kind.NAME: kind
     for kind in (
         SetUp, Sealed, Rotated, Erased, Studied, Described, Released, Batched, Expired, Scored, Audited, Adjusted,
-        Monitored,
+        Monitored, Withdrawn,
     )
 }  # fmt: skip

@@ -13,6 +13,7 @@ from evenhand_curator.vault.events import (
     Released,
     Rotated,
     Scored,
+    Withdrawn,
 )
 from evenhand_curator.vault.ledger import Ledger
 
@@ -58,6 +59,12 @@ def lists(ledger: Ledger) -> dict[str, Scored]:
             latest.pop(entry.batch or entry.release, None)
             latest[entry.batch or entry.release] = entry
     return latest
+
+
+def withdrawn(ledger: Ledger) -> set[str]:
+    """The batches that were withdrawn, and not linked again since."""
+    linked = {batch: entry.number for batch, entry in lists(ledger).items()}
+    return {entry.batch for entry in ledger.events(Withdrawn) if entry.number > linked.get(entry.batch, 0)}
 
 
 def audits(ledger: Ledger, release: str, *, of_adjusted: bool) -> list[Judged]:

@@ -14,10 +14,15 @@ from evenhand_shared.records import Array
 _EVENTS_FILE = "events.parquet"
 
 
+def batches_in_force(vault: Vault) -> list[Stored]:
+    withdrawn = history.withdrawn(vault.ledger)
+    return [one for one in everything_kept(vault) if one.batch and one.id not in withdrawn]
+
+
 def linked_batches(vault: Vault) -> list[Stored]:
     """In the order in which they were last linked. Format 1 could store scores with no entry in the ledger."""
     order = {batch: place for place, batch in enumerate(history.lists(vault.ledger))}
-    batches = [one for one in everything_kept(vault) if one.batch and one.has_scores()]
+    batches = [one for one in batches_in_force(vault) if one.has_scores()]
     return sorted(batches, key=lambda one: order.get(one.id, -1))
 
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from evenhand_curator.workspace.standing import status as status
     from evenhand_curator.workspace.studies import describe as describe
     from evenhand_curator.workspace.studies import study as study
+    from evenhand_curator.workspace.withdrawals import withdraw as withdraw
 
 _MODULES = {
     "adjust": "adjustments",
@@ -50,6 +51,7 @@ _MODULES = {
     "study": "studies",
     "transform": "batches",
     "verify": "audits",
+    "withdraw": "withdrawals",
 }
 __all__ = list(_MODULES)
 

@@ -63,7 +63,8 @@ def _latest(found: dict[Stored, pd.Index]) -> tuple[Stored, int, str, bool]:
     """The row to explain, its day, and whether it has a score. A list that was acted on goes before a test."""
     candidates = []
     for stored, rows in found.items():
-        scores, people = stored.scores(), stored.table("people").loc[rows]
+        scores = None if stored.id in history.withdrawn(stored.vault.ledger) else stored.scores()
+        people = stored.table("people").loc[rows]
         for row in rows:
             day = f"{people.loc[row, 'screened']:%Y-%m-%d}" if "screened" in people else stored.date
             candidates.append((stored, row, day, scores is not None and row in scores.index))

@@ -19,6 +19,7 @@ from evenhand_curator.workspace.folder import working_in
 from evenhand_curator.workspace.inputs import read_source
 from evenhand_curator.workspace.outputs import staged
 from evenhand_curator.workspace.policies import policy_in_service
+from evenhand_curator.workspace.withdrawals import notice_if_listed_before
 from evenhand_shared.envelope import sha256
 from evenhand_shared.errors import BadInput, Refused
 from evenhand_shared.files import write_file
@@ -95,6 +96,7 @@ def listing_event(stored: Stored, submission: Submission, listing: Listing, acce
     if not is_adjusted and history.has_thresholds(ledger, stored.release):
         notice("This release has group thresholds, but these scores are not adjusted. See `curator adjust`.")
     if stored.batch:
+        notice_if_listed_before(stored)
         _notice_if_not_audited(listing.rule, len(listing.scores), verdicts)
     return events.Scored(
         release=stored.release,
@@ -117,8 +119,9 @@ def keep_listing(stored: Stored, listing: Listing, event: events.Scored) -> None
 def _corrects_a_list(batch: Stored, listing: Listing) -> bool:
     if (earlier := batch.scores()) is None:
         return False
-    now = listing.scores.loc[earlier.index]
+    now = listing.scores.reindex(earlier.index)
     scores, decisions = (int((earlier[name].round(9) != now[name].round(9)).sum()) for name in ("score", "decision"))
+    scores += len(listing.scores.index.difference(earlier.index))
     if (scores or decisions) and batch.has_scores("observed"):
         raise BadInput(
             f"Batch {batch.id} already has outcomes, so its list stays as caseworkers saw it. This would change "

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
-import pandas as pd
-
 from evenhand_curator.auditing.result import AuditResult
 from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.verdict import Bar
@@ -17,7 +15,6 @@ from evenhand_curator.passphrases import Folder
 from evenhand_curator.reading.addresses import queries_for
 from evenhand_curator.release.delivery import Release
 from evenhand_curator.service import monitoring
-from evenhand_curator.service.dated_events import enter_events, read_events
 from evenhand_curator.service.outcome_files import TREATED, OutcomeColumns, enter_outcomes
 from evenhand_curator.service.pooling import Pool, pooled
 from evenhand_curator.service.record import ServiceRecord
@@ -25,10 +22,11 @@ from evenhand_curator.settings import Source
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import history
 from evenhand_curator.vault.events import Monitored
-from evenhand_curator.vault.service_record import load_events, save_observed
+from evenhand_curator.vault.service_record import save_observed
 from evenhand_curator.vault.shelf import Stored
 from evenhand_curator.vault.vault import Vault
 from evenhand_curator.workspace.audits import Audited, signing
+from evenhand_curator.workspace.event_files import EventFiles
 from evenhand_curator.workspace.folder import working_in
 from evenhand_curator.workspace.inputs import like_the_register, read_source
 from evenhand_curator.workspace.links import keep_listing
@@ -37,8 +35,6 @@ from evenhand_curator.workspace.outputs import AUDIT_FILES, require_room
 from evenhand_curator.workspace.policies import policy_in_service, under
 from evenhand_shared.errors import BadInput
 from evenhand_shared.progress import notice
-
-_LONGEST_QUIET = pd.Timedelta(days=45)
 
 
 def monitor(
@@ -49,9 +45,11 @@ def monitor(
     treated: str | None = None,
     date_column: str | None = None,
     negative: Sequence[str] = (),
-    events: Path | str | None = None,
+    events: Path | str | Sequence[Path | str] = (),
     event_date: str | None = None,
     through: date | str | None = None,
+    complete: bool = False,
+    replace_events: bool = False,
     horizon: int | None = None,
     dates: DateOrder | None = None,
     same_groups: Mapping[str, str] | None = None,
@@ -68,35 +66,36 @@ def monitor(
 
     Each database's URL takes one query from `sql`: first the predictions', then the outcomes', then the events'.
     """
-    files, out = [outcomes] if isinstance(outcomes, str | Path) else list(outcomes), Path(out or folder)
+    files, event_files = ([own] if isinstance(own, str | Path) else list(own) for own in (outcomes, events))
+    out = Path(out or folder)
     given = Source.given(decimal=decimal, sheet=sheet, encoding=encoding, same_groups=same_groups)
-    queries = queries_for([*predictions, *files, events], sql)
-    if len({events is None, event_date is None, through is None}) > 1:
+    queries = iter(queries_for([*predictions, *files, *event_files], sql))
+    if len({not event_files, event_date is None, through is None}) > 1 or (
+        (complete or replace_events) and not event_files
+    ):
         raise BadInput("--events, --event-date and --through go together: the file, its dates, and its last day.")
-    if events and treated and not files:
+    if event_files and treated and not files:
         raise BadInput("A list of events lacks the treated who had none. Give who was treated with --outcomes FILE.")
     with working_in(folder) as vault:
-        require_room(out, AUDIT_FILES, [*predictions, *files, events], vault)
-        named = NamedLists.of(vault, predictions, queries[: len(predictions)], capacity)
+        require_room(out, AUDIT_FILES, [*predictions, *files, *event_files], vault)
+        named = NamedLists.of(vault, predictions, [next(queries) for _ in predictions], capacity)
         before = record = ServiceRecord.of(named.lists, vault.secret)
         stored = Stored(vault, named.lists[-1].release)
         release = under(stored.load_release(), policy_in_service(stored, capacity=capacity, horizon_days=horizon))
         saved_as = like_the_register(read_settings_if_any(folder) or release.settings, given)
         roles = release.settings.roles.overridden(negative=[*release.settings.roles.negative, *negative])
-        unmatched, all_events, treated_column = 0, None, treated
-        for file, query in zip(files, queries[len(predictions) : -1], strict=True):
-            table = read_source(file, [roles.outcome, roles.person or "row_id"], saved_as.overridden(sql=query))
+        unmatched, added, treated_column = 0, None, treated
+        for file in files:
+            table = read_source(file, [roles.outcome, roles.person or "row_id"], saved_as.overridden(sql=next(queries)))
             table = respelt(table, roles, saved_as.same_groups)
             require_known_groups(table, roles, release.register)
             entered = enter_outcomes(record, table, OutcomeColumns(roles, treated, date_column, dates), vault.secret)
             treated_column = treated_column or (TREATED if table.has(TREATED) else None)
             record, unmatched = entered.record, unmatched + entered.unmatched
-        if events and event_date and (last_day := as_day(through, "--through")):
-            table = read_source(events, [roles.person or "row_id", event_date], saved_as.overridden(sql=queries[-1]))
-            new = read_events(table, record, roles.person, event_date, dates, vault.secret)
-            unmatched += int((~new["token"].isin(record.entries["token"])).sum())
-            all_events = pd.concat([load_events(vault), new]).drop_duplicates().sort_values(["token", "day"])
-            record = _with_events(record, all_events, release, last_day)
+        if event_files and event_date and (last_day := as_day(through, "--through")):
+            given_events = EventFiles(event_files, list(queries), event_date, last_day, dates, complete, replace_events)
+            added = given_events.entered(vault, record, release, saved_as)
+            record, unmatched = added.record, unmatched + added.unmatched
 
         pool = pooled(record, release, vault.secret, saved_as.same_groups, unmatched)
         others = _other_verdicts(vault, record, release.id, saved_as.same_groups)
@@ -109,25 +108,15 @@ def monitor(
             look=look,
             corrected=_corrections(before, record, pool),
             treated_column=treated_column,
+            events_cover=added.cover if added else None,
+            replaced_events=replace_events,
             other_releases={one.release: one.verdict for one in others},
         )
         with signing(stored, audit, event, out, language) as audited:
             for batch, (listing, linking) in named.unlinked.items():
                 keep_listing(batch, listing, linking)
-            save_observed(vault, record.observed_since(before), all_events)
+            save_observed(vault, record.observed_since(before), added.events if added else None)
         return audited
-
-
-def _with_events(record: ServiceRecord, events: pd.DataFrame, release: Release, through: date) -> ServiceRecord:
-    if (horizon := release.settings.policy.horizon_days) is None:
-        raise BadInput("--events needs to know how many days count. Give --horizon, or `horizon_days` in curator.toml.")
-    first_screening, days = record.entries["screened"].min(), events["day"]
-    if days.min() - first_screening > _LONGEST_QUIET or pd.Timestamp(through) - days.max() > _LONGEST_QUIET:
-        notice(
-            f"The events known run from {days.min():%Y-%m-%d} to {days.max():%Y-%m-%d}, but are taken to be complete "
-            f"from {first_screening:%Y-%m-%d} to {through}. If they are not, give the missing ones too."
-        )
-    return enter_events(record, events, horizon, through)
 
 
 def _judged(
@@ -138,7 +127,8 @@ def _judged(
     also_by: Sequence[str] = (),
     others: Sequence[monitoring.ReleaseVerdict] = (),
 ) -> AuditResult:
-    linked = [one for one in history.lists(vault.ledger).values() if one.release == release.id and one.batch]
+    lists, withdrawn = history.lists(vault.ledger).values(), history.withdrawn(vault.ledger)
+    linked = [one for one in lists if one.release == release.id and one.batch and one.batch not in withdrawn]
     shares = {one.capacity for one in linked}
     if len(shares) == 1 and (share := shares.pop()):
         rule = Rule.top(share)

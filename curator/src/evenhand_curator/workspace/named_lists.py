@@ -74,7 +74,9 @@ class NamedLists:
 
     def _require_same(self, stored: Stored, submission: Submission, source: str) -> None:
         known = next(one.scores["score"] for one in self.lists if one.delivery.id == stored.id)
-        if (differing := int((submission.by_source_row()["score"].round(9) != known.round(9)).sum())) > 0:
+        if (
+            differing := int((submission.by_source_row()["score"].loc[known.index].round(9) != known.round(9)).sum())
+        ) > 0:
             raise BadInput(
                 f"{source} gives {differing:,} other scores than the list that was linked for {stored.id}. What "
                 "caseworkers saw is what is judged, so leave that file out."

@@ -11,8 +11,8 @@ from evenhand_curator.passphrases import Folder
 from evenhand_curator.service.pooling import pooled
 from evenhand_curator.service.record import ServiceRecord
 from evenhand_curator.vault import events, history
-from evenhand_curator.vault.service_record import as_scored, linked_batches
-from evenhand_curator.vault.shelf import Stored, everything_kept
+from evenhand_curator.vault.service_record import as_scored, batches_in_force, linked_batches
+from evenhand_curator.vault.shelf import Stored
 from evenhand_curator.vault.vault import Vault
 from evenhand_curator.workspace.folder import working_in
 from evenhand_curator.workspace.policies import policy_in_service
@@ -80,7 +80,7 @@ def status(folder: Folder) -> Status:
             monitoring=_latest(
                 stored, [one for one in vault.ledger.events(events.Monitored) if one.release == stored.id]
             ),
-            unlinked_batches=[one.id for one in everything_kept(vault) if one.batch and one not in linked],
+            unlinked_batches=[one.id for one in batches_in_force(vault) if one not in linked],
             expires_soon=bool(manifest.expires and manifest.expires <= (date.today() + _NOTICE).isoformat()),
             newer_release=releases[-1] if releases[-1] != stored.id else None,
             expired_releases=gone,
