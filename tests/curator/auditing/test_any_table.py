@@ -86,7 +86,8 @@ def test_opposite_gaps_that_cancel_do_not_pass():
     found = audit(table, **DECIDED, within="district").to_dict()
     assert found["worst_pair"]["verdict"] == "pass" and found["verdict"] == "inconclusive"
     assert [one["verdict"] for one in found["within"]["strata"]["each"].values()] == ["fail", "fail"]
-    assert found["within"]["strata"]["disagree"] and found["findings"][1].startswith("north fails on its own")
+    assert found["within"]["strata"]["disagree"]
+    assert found["findings"][1].startswith("district = north fails on its own")
 
 
 def test_a_small_count_in_a_stratum_changes_nothing_that_is_published():

@@ -66,13 +66,14 @@ def test_one_that_still_fails_blocks_a_pass_and_one_that_may_be_chance_does_not(
     assert found["findings"][1].startswith("odd fails on its own") and "the gap in misses" in found["findings"][1]
     found = joint(*fair, signed("odd", {"F": (70, 30, 60, 240), "M": (52, 48, 60, 240)}))
     assert (found["verdict"], found["audits"]["odd"]["signed_verdict"]) == ("pass", "fail")
-    assert any("could be chance: odd" in one for one in found["findings"])
+    assert any("allowed for: odd" in one for one in found["findings"])
 
 
 def test_a_failure_that_hidden_counts_cannot_test_again_stands(signed):
     fair = [signed(name) for name in "abcdefg"]
     found = joint(*fair, signed("odd", {"F": (30, 10, 30, 120), "M": (2, 28, 30, 120)}))
     assert found["verdict"] == "inconclusive" and found["audits"]["odd"]["obstacle"] == "hidden"
+    assert found["strata"]["each"]["odd"]["ratios"]["tpr"]["value"] is None
     found = joint(*fair, signed("useless", {"F": (500, 500, 1500, 1500), "M": (500, 500, 1500, 1500)}))
     assert found["verdict"] == "inconclusive" and found["audits"]["useless"]["obstacle"] == "useless"
 

@@ -6,8 +6,10 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
+from evenhand_curator import About, audit
 from tests.conftest import Office
 from tests.registers import make_register
+from tests.signed_audits import sign
 
 AWKWARD = ["<script>", "=1+1", "$x$", "[bold]"]
 PAGES = [
@@ -21,6 +23,9 @@ PAGES = [
     "description",
     "explanation",
     "model/card",
+    "combined",
+    "within/audit",
+    "no-outcome/audit",
 ]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -60,6 +65,14 @@ def office(tmp_path_factory):
         "1",
     )
     office.curator("describe")
+    scored = new.assign(**{"$y$": new["<script>"], "<b>": new["=1+1"], "place": new["[bold]"].replace("cane", "<i>")})
+    roles = {"outcome": "fell", "positive": 1, "protected": "gender", "score": "$y$", "threshold": 82}
+    other = sign(office / "other", audit(scored, **roles, about=About(organisation="<script>")))
+    office.curator("combine", "en/audit.json", other, "--key=curator.pub", "--key=other/curator.pub", code=(0, 3, 4))
+    table = "audit", office.save(scored, "scored.csv"), "--protected=gender", "--score=$y$", "--capacity=30%"
+    more = "--outcome=fell", "--score=<b>", "--within=place", "--weight=<script>", "--language=da"
+    office.curator(*table, *more, "--out=within", code=(0, 3, 4))
+    office.curator(*table, "--out=no-outcome", code=(0, 3, 4))
     office.curator("explain", "P009000")
     return office
 

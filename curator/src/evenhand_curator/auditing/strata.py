@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from evenhand_curator.auditing.intervals import variances
-from evenhand_curator.auditing.tally import Cases, Tally
+from evenhand_curator.auditing.tally import TRIALS, Cases, Tally
 from evenhand_curator.auditing.verdict import Counts, Pairs, paired
 from evenhand_curator.dataset.groups import Groups
 from evenhand_shared.records import Array
@@ -54,6 +54,14 @@ class Strata:
         ends = [(counts(fewest), counts(most)) for fewest, most in self.bounds]
         extremes = [(one[0], one[1], other[2], other[3]) for both in ends for one, other in (both, both[::-1])]
         return [recorded, *(extremes or [recorded])]
+
+    def is_unknown(self, first: int, second: int) -> Array:
+        """By stratum and rate: whether both groups have only bounds, so that the ratio between them is a mere guess."""
+        shape = self.tally.cells.shape
+        if not self.bounds or max(first, second) == shape[1]:
+            return np.zeros((shape[0], TRIALS.shape[1]), bool)
+        is_open = (self.bounds[0][0].cells != self.bounds[0][1].cells) @ TRIALS > 0
+        return np.asarray(is_open[:, first] & is_open[:, second])
 
     def can_compare(self, pairs: Pairs, min_group: int) -> Array:
         """By stratum and pair: whether both groups are large enough there for a verdict of its own."""

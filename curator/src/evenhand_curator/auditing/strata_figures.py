@@ -66,7 +66,8 @@ def strata_figures(comparer: Comparer) -> StrataFigures | None:
                 for rate, place in rates.items()
             },
         )
-    recorded = np.array(assessment.strata.apart(pairs, *sides)[0])[:, comparable[:, pair], 0]
+    is_usable = comparable[:, [pair]] & ~assessment.strata.is_unknown(first, second)
+    recorded = np.array(assessment.strata.apart(pairs, *sides)[0])[:, :, 0] * is_usable
     chances = {rate: chance_of_disagreement(tuple(recorded[..., place])) for rate, place in rates.items()}
     return StrataFigures(
         groups=groups,
@@ -106,7 +107,8 @@ def _own_ratios(comparer: Comparer, first: int, second: int) -> Array:
     value = recorded[0] / recorded[1] / (recorded[2] / recorded[3])
     ratios = np.stack([value, limits[:, 0].min(axis=0), limits[:, 1].max(axis=0)], axis=-1)[:, 0]
     is_hidden = _hidden(comparer, [first, second]).repeat(2, axis=1) @ TRIALS > 0
-    return np.where((is_hidden | np.isnan(value[:, 0]))[..., None], np.nan, ratios)
+    is_hidden |= assessment.strata.is_unknown(first, second) | np.isnan(value[:, 0])
+    return np.where(is_hidden[..., None], np.nan, ratios)
 
 
 def _hidden(comparer: Comparer, groups: list[int]) -> Array:

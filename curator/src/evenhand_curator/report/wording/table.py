@@ -12,13 +12,15 @@ from evenhand_curator.report.words import VERDICT_NAMES, speaking_of
 def with_further_findings(audit: TableFigures) -> TableFigures:
     """`audit` has the findings of any audit already."""
     _, (headline, *others), within = speaking_of(audit, audit.language), audit.findings, audit.within
+    if audit.constant_decisions and not audit.has_outcomes:
+        headline = _("Nothing can be compared: everyone got the same decision.")
     if within and audit.verdict == "inconclusive" and any(own_failures(within.strata, _)):
         headline = _("The predictions cannot pass: in at least one place they treat the groups unequally.")
     elif within:
         headline = _("Compared within each {column}: {finding}", column=within.column, finding=headline)
     if audit.models:
-        headline = _("The model {name}: {finding}", name=audit.score, finding=headline)
-    first = [*_models(audit, _), *(own_failures(within.strata, _) if within else ())]
+        headline = _("The model “{name}”: {finding}", name=audit.score, finding=headline)
+    first = [*_models(audit, _), *(own_failures(within.strata, _, within.column) if within else ())]
     caveats = [*(_strata(audit, within, _) if within else ()), *_no_outcome(audit, _)]
     findings = [headline, *first, *others, *caveats, *_counting(audit, _)]
     return audit.model_copy(update={"findings": findings, "caveats": [*first, *caveats, *audit.caveats]})
@@ -26,9 +28,9 @@ def with_further_findings(audit: TableFigures) -> TableFigures:
 
 def _models(audit: TableFigures, _: Language) -> Iterator[str]:
     if audit.models:
-        verdicts = [f"{name} ({_(VERDICT_NAMES[one.verdict]).lower()})" for name, one in audit.models.items()]
+        verdicts = [f"“{name}” ({_(VERDICT_NAMES[one.verdict]).lower()})" for name, one in audit.models.items()]
         yield _(
-            "The models are {verdicts}. None has a worse verdict than {name}, which the rest of this audit is about.",
+            "The models are {verdicts}. None has a worse verdict than “{name}”, which the rest of this audit is about.",
             verdicts=verdicts,
             name=audit.score,
         )

@@ -37,15 +37,18 @@ def worded_combination(figures: CombinedFigures, language: LanguageCode) -> Comb
     return figures.model_copy(update={"language": language, "findings": findings, "caveats": caveats})
 
 
-def own_failures(strata: StrataFigures | None, _: Language) -> Iterator[str]:
+def own_failures(strata: StrataFigures | None, _: Language, column: str = "") -> Iterator[str]:
     for name, own in strata.each.items() if strata else ():
         if own.fails_on:
             first, second = (_("Small groups together") if one == SMALL_GROUPS else one for one in own.fails_on.groups)
             yield _(
                 "{name} fails on its own, even allowing for the number tested: the gap in {what} between {first} and "
                 "{second} is over the limit.",
-                name=name, what=_(GAP_NAMES[own.fails_on.rate]), first=first, second=second,
-            )  # fmt: skip
+                name=f"{column} = {name}" if column else name,
+                what=_(GAP_NAMES[own.fails_on.rate]),
+                first=first,
+                second=second,
+            )
 
 
 def _limits(figures: CombinedFigures, _: Language) -> Iterator[str]:
@@ -66,7 +69,7 @@ def _terms(figures: CombinedFigures, _: Language) -> Iterator[str]:
     ]
     if cleared:
         yield _(
-            "Signed as a fail, but among {count} audits that could be chance: {names}.",
+            "Signed as a fail, but not beyond chance once all {count} audits are allowed for: {names}.",
             count=len(figures.audits),
             names=cleared,
         )
