@@ -10,6 +10,7 @@ from evenhand_curator.language import Language, translatable
 from evenhand_curator.report.wording import verdict
 from evenhand_curator.report.words import GAP_NAMES, speaking_of
 
+_MOST_FAILURES = 3
 _OBSTACLES = {
     "useless": translatable("{name} found the predictions too weak to use, which blocks a joint pass."),
     "top": translatable("{name} found a gap at the top of the list, which blocks a joint pass."),
@@ -38,17 +39,17 @@ def worded_combination(figures: CombinedFigures, language: LanguageCode) -> Comb
 
 
 def own_failures(strata: StrataFigures | None, _: Language, column: str = "") -> Iterator[str]:
-    for name, own in strata.each.items() if strata else ():
-        if own.fails_on:
-            first, second = (_("Small groups together") if one == SMALL_GROUPS else one for one in own.fails_on.groups)
-            yield _(
-                "{name} fails on its own, even allowing for the number tested: the gap in {what} between {first} and "
-                "{second} is over the limit.",
-                name=f"{column} = {name}" if column else name,
-                what=_(GAP_NAMES[own.fails_on.rate]),
-                first=first,
-                second=second,
-            )
+    each = strata.each.items() if strata else ()
+    failures = {f"{column} = {name}" if column else name: own.fails_on for name, own in each if own.fails_on}
+    for name, failure in list(failures.items())[:_MOST_FAILURES]:
+        first, second = (_("Small groups together") if one == SMALL_GROUPS else one for one in failure.groups)
+        yield _(
+            "{name} fails on its own, even allowing for the number tested: the gap in {what} between {first} and "
+            "{second} is over the limit.",
+            name=name, what=_(GAP_NAMES[failure.rate]), first=first, second=second,
+        )  # fmt: skip
+    if len(failures) > _MOST_FAILURES:
+        yield _("In all, {count} fail on their own. The table lists them.", count=len(failures))
 
 
 def _limits(figures: CombinedFigures, _: Language) -> Iterator[str]:
