@@ -129,6 +129,17 @@ def test_the_api_examples():
     assert len(names["people"]) == 10 and names["auc"].mean() > 0.55
 
 
+def test_the_audit_of_arrays():
+    names = {
+        "fell": PEOPLE["Fall"],
+        "gender": PEOPLE["Gender"],
+        "old_risk": PEOPLE["Age"],
+        "new_risk": -PEOPLE["LoanPeriod"],
+    }
+    exec(blocks("docs/audit.md", "python")[0], names)
+    assert list(names["result"].to_dict()["models"]) == ["old", "new"]
+
+
 def test_every_link_leads_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
