@@ -73,6 +73,12 @@ def test_a_date_in_a_rarer_format_is_not_a_number(tmp_path, writer, shown_as, st
     assert read_table(tmp_path / "a").frame["born"].tolist() == ["1960-02-01"]
 
 
+def test_an_impossible_date_is_named_as_the_cause(tmp_path):
+    pyreadstat.write_sav(pd.DataFrame({"seen": [6e12]}), tmp_path / "a.sav", variable_format={"seen": "DATETIME20"})
+    with pytest.raises(BadInput, match="a date outside the years 1 to 9999"):
+        read_table(tmp_path / "a.sav")
+
+
 def test_the_limits_hold(saved):
     assert len(read_table(saved, limits=replace(LIMITS, cells=4000))) == 1000
     for limit, value in {"cells": 3999, "columns": 3, "unpacked_bytes": 10_000}.items():
@@ -120,6 +126,6 @@ def test_sas_labels_come_from_the_catalogue_beside_it(tmp_path, monkeypatch, cat
     (tmp_path / catalogue).write_bytes(b"damaged")
     with pytest.raises(BadInput, match=f"{catalogue} is not a readable SAS file"):
         read_table(tmp_path / "a.sas7bdat")
-    # The library writes no catalogue.
-    monkeypatch.setattr(labelled, "_catalogue", lambda *_: {"SEX": {1.0: "Kvinde", 2.0: "Mand"}})
+    # The library writes no catalogue. It gives the names in a real one with their full stop.
+    monkeypatch.setattr(labelled, "_catalogue", lambda *_: {"SEX.": {1.0: "Kvinde", 2.0: "Mand"}})
     assert read_table(tmp_path / "a.sas7bdat").frame.to_dict("list") == {"gender": ["Kvinde", "Mand"], "visits": [1, 2]}

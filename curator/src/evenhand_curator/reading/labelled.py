@@ -62,8 +62,12 @@ def read_labelled(content: bytes, kind: Format, path: Path, encoding: str | None
 
 
 def _catalogue(content: bytes, source: str, encoding: str | None) -> dict[str, _Labels]:
-    _, about = _parsed(content, _CATALOGUE, source, encoding)
-    return {name.upper(): labels for name, labels in about.value_labels.items()}
+    return _parsed(content, _CATALOGUE, source, encoding)[1].value_labels
+
+
+def _format_name(written: str) -> str:
+    """A SAS format may be followed by a width and a full stop, as in SEX6., and no name ends in a digit."""
+    return written.upper().rstrip("0123456789.")
 
 
 def _cells(
@@ -87,8 +91,8 @@ def _cells(
         extra_datetime_formats=list(filter(_TIMESTAMPS.fullmatch, set(formats.values()))),
     )  # fmt: skip
     require_room_for(max(map(len, data.values()), default=0))
-    # A SAS format may be followed by a width, as in SEX6., and no format's name ends in a digit.
-    labels = {name: catalogued.get(formats[name].upper().rstrip("0123456789.")) for name in names}
+    by_format = {_format_name(written): labels for written, labels in catalogued.items()}
+    labels = {name: by_format.get(_format_name(formats[name])) for name in names}
     labels |= about.variable_value_labels
     columns = [_column(data.pop(name), about.readstat_variable_types[name], labels[name]) for name in names]
     return Cells(column_names([name or "" for name in names], len(names)), columns)
@@ -101,7 +105,11 @@ def _parsed(content: bytes, kind: Format, source: str, encoding: str | None, **o
         raise BadInput(f"{source} is not a readable {kind.package} file: it is cut short. Get a new copy.")
     try:
         return getattr(pyreadstat, kind.reader)(io.BytesIO(content), encoding=encoding, output_format="dict", **options)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, LookupError, OverflowError) as error:
+    except OverflowError:
+        raise BadInput(
+            f"{source} has a date outside the years 1 to 9999. Correct or empty it in {kind.package}, and save again."
+        ) from None
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, LookupError) as error:
         raise BadInput(
             f"{source} is not a readable {kind.package} file: {str(error).rstrip('.')}. Get a new copy or, if its "
             "letters are the cause, name their encoding, as in --encoding windows-1252."
