@@ -105,7 +105,7 @@ def test_daily_use_from_a_database(trained, sqlite):
     assert trained.verify(*both)["groups"] == from_file["groups"]
     assert "a query of its own" in trained.text("verify", *both[:-2], code=2)
     falls = sqlite.store(new[new["fell"] == 1].assign(day=screened + timedelta(days=5)), "falls")
-    events = ["--events", *falls, "--event-date", "day", "--through", date.today(), "--horizon", 90]
+    events = ["--events", *falls, "--event-date", "day", "--through", date.today(), "--horizon", 90, "--complete"]
     assert trained.verify(*events)["groups"] == from_file["groups"]
 
 
