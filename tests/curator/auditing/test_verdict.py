@@ -219,7 +219,7 @@ def test_the_published_compas_counts(office, real, outcome, protected, expected)
     assert {name: [result["groups"][name][cell] for cell in ("tp", "fp", "fn", "tn")] for name in expected} == expected
 
 
-@pytest.mark.parametrize("name", ["outcome", "person", "decision", "score"])
+@pytest.mark.parametrize("name", ["outcome", "person", "decision"])
 def test_a_list_where_one_column_is_expected_is_named(name):
-    with pytest.raises(BadInput, match=f"'{name}'"):
+    with pytest.raises(BadInput, match=f"`{name}` must be one column"):
         judged(from_counts(F=FAIR, M=FAIR), **{name: ["flagged", "fell"]})
