@@ -103,3 +103,11 @@ def test_reports_before_and_after_forget_do_not_tell_about_the_forgotten(trained
     ]
     report = trained.curator("prepare", "--technique", "drop", "--supersede")
     assert sizes(rehearsal()) == sizes(certified) and report["datasheet"]["audit_rows"] is None
+
+
+def test_a_vendor_who_changes_one_score_learns_nothing_of_that_person(trained):
+    trained.verify()
+    first, predictions = published(trained)[0], pd.read_csv(trained / "predictions.csv")
+    predictions.loc[predictions["score"].idxmin(), ["score", "decision"]] = 0.99, 1
+    trained.verify(trained.save(predictions, "again.csv"))
+    assert few([first, published(trained)[0]]) == []

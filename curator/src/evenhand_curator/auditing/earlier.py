@@ -74,8 +74,9 @@ class Earlier:
     """A published report about many of the same people."""
 
     shown: ShownAudit
-    has_same_scores: bool
-    """Then a difference in any cell is a set of people. Otherwise only one in a group's number with an outcome is."""
+    is_same_release: bool
+    """Then the scores may be nearly the same, and a difference in any cell a set of people. Otherwise only one in a
+    group's number with an outcome is."""
     is_about_others: bool = False
     """It monitors another release, of which a new report shows only the number of rows."""
 
@@ -91,7 +92,7 @@ def beside_earlier(mask: Mask, assessment: Assessment, earlier: Sequence[Earlier
     shift, is_near = np.zeros_like(basis), False
     for one in earlier:
         gap = np.nan_to_num(one.shown.cells(assessment.cases.groups.names) - basis - shift)
-        if not one.has_same_scores:
+        if not one.is_same_release:
             gap = np.stack([gap[:, ::2] + gap[:, 1::2], np.zeros((len(gap), 2))], axis=-1).reshape(gap.shape)
         # One person who is forgotten may take many rows along.
         few_left = one.shown.people is not None and 0 < one.shown.people - people < min_cell
@@ -123,7 +124,7 @@ def differs_by_few(cells: Array, shown: Sequence[Array], min_cell: int) -> bool:
 
 def curves_differ_by_few(curves: Mapping[str, Curve], earlier: Sequence[Earlier], min_cell: int) -> bool:
     """Between any two thresholds that both have."""
-    for one in earlier:
+    for one in (one for one in earlier if one.is_same_release):
         for name in curves.keys() & one.shown.scores.keys():
             own, theirs = (_at_or_above(curve) for curve in (curves[name], one.shown.scores[name]))
             gaps = np.array([own[start] - theirs[start] for start in sorted(own.keys() & theirs.keys())] + [[0, 0]])

@@ -15,15 +15,11 @@ def published_before(vault: Vault, new: Judged | None) -> list[Earlier]:
     if isinstance(new, Monitored):
         monitored = reversed(vault.ledger.events(Monitored))
         return [Earlier(_audit(vault, one), True, is_about_others=one.release != new.release) for one in monitored]
-    audits = [Earlier(_audit(vault, one), _has_same_scores(one, new)) for one in reversed(vault.ledger.events(Audited))]
+    audits = [
+        Earlier(_audit(vault, one), new is not None and new.release == one.release)
+        for one in reversed(vault.ledger.events(Audited))
+    ]
     return audits + [Earlier(_rehearsal(Stored(vault, one)), False) for one in reversed(history.releases(vault.ledger))]
-
-
-def _has_same_scores(earlier: Audited, new: Judged | None) -> bool:
-    """Under a capacity, the digest does not tell whether the scores are the same, so they are taken to be."""
-    if not isinstance(new, Audited) or new.release != earlier.release:
-        return False
-    return new.predictions == earlier.predictions or bool(new.capacity or earlier.capacity)
 
 
 def _audit(vault: Vault, entry: Judged) -> ShownAudit:
