@@ -57,7 +57,7 @@ def pool_of(rows, model=None, *, months=12, capacity=None, prevented=None):
         }
     )
     dates = [str(date(2030, 1, 1) + timedelta(30 * month)) for month in range(months)]
-    return Pool(people, people[[]], dates, waiting=0, unmatched=0, trained_on=0, repeated=0)
+    return Pool(people, people[[]], dates, dates, waiting=0, unmatched=0, trained_on=0, repeated=0)
 
 
 def monitored(release, pool, look=1, earlier=(), **policy):

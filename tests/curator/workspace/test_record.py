@@ -305,3 +305,33 @@ def test_a_place_goes_to_a_person_by_their_latest_screening(trained):
     assert own["citizen"].is_unique and own["decision"].sum() == 60 and set(own["screened"]) == {"2026-01-20"}
     assert outcomes(trained, JANUARY[["citizen", "fell"]], "predictions.csv")["rows"] == 400
     assert trained.curator("explain", "P010000")["screened"] == "2026-01-20"
+
+
+def test_a_corrected_file_is_the_same_screenings_and_cannot_rewrite_a_judged_list(trained):
+    listed(trained, JANUARY, "2026-01-05", "--places", 60)
+    corrected = JANUARY.assign(frailty=JANUARY["frailty"].mask(JANUARY.index == 0, 3))
+    own = listed(trained, corrected, "2026-01-05", "--places", 60)
+    audit = outcomes(trained, JANUARY[["citizen", "fell"]])
+    assert (audit["rows"], audit["monitoring"]["waiting"]) == (400, 0)
+
+    trained.curator("forget", own["citizen"][0])
+    assert trained.curator("link", "new/predictions.csv", "--places", 60, "--accept-fail")["flagged"] == 59
+    trained.curator("transform", trained.save(JANUARY[1:], "again.csv"), "--date", "2026-01-05")
+    trained.vendor("predict", "batch.parquet")
+    refusal = trained.curator("link", "predictions.csv", "--places", 30, "--accept-fail", code=2)
+    assert "stays as caseworkers saw it" in refusal["error"]
+
+
+def test_a_no_is_refused_until_the_horizon_has_passed(trained):
+    listed(trained, JANUARY, f"{pd.Timestamp.today():%F}", "--places", 60)
+    assert "have not passed" in outcomes(trained, JANUARY[["citizen", "fell"]], "--horizon", 90, code=2)["error"]
+    audit = outcomes(trained, JANUARY[["citizen"]].assign(treated=0))
+    page = (trained / "audit.html").read_text(encoding="utf-8")
+    assert audit["tops"] == audit["caveats"] == [] and "were tested" not in page and "fewer than" not in page
+
+
+def test_a_batch_may_lack_a_whole_column_of_categories_and_get_its_groups_later(trained):
+    listed(trained, JANUARY.drop(columns="gender").assign(aid=None), "2026-01-05")
+    assert trained.curator("explain", "P010000")["fidelity"] > 0.7
+    assert list(outcomes(trained, JANUARY[["citizen", "fell"]])["groups"]) == ["unknown"]
+    assert list(outcomes(trained, JANUARY[["citizen", "gender"]])["groups"]) == ["F", "M"]

@@ -95,7 +95,7 @@ def adjustment_audit(
     half = judged_half(release, secret)
     audit = audit_of(half, after)
     unadjusted = replace(audit.assessment, cases=held_back_cases(half, before)[1]).at_share_of(audit.assessment)
-    return replace(audit, before=unadjusted, is_same_ranking=True, supplement=Adjustment(thresholds))
+    return replace(audit, before=unadjusted, yardstick=None, is_same_ranking=True, supplement=Adjustment(thresholds))
 
 
 def _require_group(policy: Policy) -> None:

@@ -14,6 +14,7 @@ from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.reading.table import Table
 from evenhand_curator.service.record import ServiceRecord
 from evenhand_shared.errors import BadInput, quoted
+from evenhand_shared.progress import notice
 
 _DAY = pd.Timedelta(days=1)
 _A_WEEK, _A_MONTH = 7, 28
@@ -21,16 +22,16 @@ _MANY_EVENTS = 15
 
 
 def read_events(
-    table: Table, record: ServiceRecord, person: str | None, column: str, order: DateOrder | None, secret: Secret
+    table: Table, scored: pd.Series | None, person: str | None, column: str, order: DateOrder | None, secret: Secret
 ) -> pd.DataFrame:
-    """`token` and `day`, for each row."""
+    """`token` and `day`, for each row. Some must be among the `scored` tokens, if those are given."""
     if not person:
         raise BadInput("--events needs a person column, and this release has none. Give --outcomes with row ids.")
     tokens = person_tokens(person_column(table, person), secret)[:, 0]
-    if not np.isin(tokens, record.entries["token"]).any():
+    if scored is not None and not np.isin(tokens, scored).any():
         raise BadInput(
             f"Nobody in {table.source} has a score on a linked list, so everyone would count as having had no "
-            f"event. Check {quoted([person])}."
+            f"event. Check {quoted([person])}. If none of them had one, add --complete."
         )
     return pd.DataFrame({"token": tokens, "day": required_dates(table, column, order).astype("datetime64[s]")})
 
@@ -65,6 +66,8 @@ def enter_events(record: ServiceRecord, events: pd.DataFrame, horizon: int, thro
         pairs.loc[(pairs["day"] > pairs["screened"]) & (pairs["day"] <= pairs["end"]), "index"]
     )
     is_stated = (entries["outcome"] != NOT_KNOWN) & (entries["horizon"] == 0)
+    if denied := int((is_stated & had_one & (entries["outcome"] == 0)).sum()):
+        notice(f"Screenings with an event, where a no from --outcomes stands: {denied:,}. Correct any that is wrong.")
     is_over = ends <= pd.Timestamp(through)
     outcome = np.where(is_stated, entries["outcome"], np.where(is_over, had_one, NOT_KNOWN))
     from_events = np.where(~is_stated & is_over, horizon, 0)

@@ -111,7 +111,9 @@ def result_of(
     register = people_of(
         release, release.people.index[:: len(release.people) // _COMPARED_PEOPLE + 1], sanitiser, secret
     )
-    return result.model_copy(update=dict(what_if(person, score, pathway, register, release.settings.policy.min_cell)))
+    return result.model_copy(
+        update=dict(what_if(person, score, bool(result.flagged), pathway, register, release.settings.policy.min_cell))
+    )
 
 
 def _cut(own: OwnList, vendors: Sequence[Scored]) -> tuple[float, float]:

@@ -204,7 +204,7 @@ class Monitoring:
                 for name, own in zip(names, period, strict=True)
                 if name != names[reference]
             }
-            trend.append(Period(start=dates[first], to=dates[after - 1], ratios=ratios))
+            trend.append(Period(start=dates[first], to=max(self.pool.last_dates[first:after]), ratios=ratios))
         return trend
 
 
@@ -227,7 +227,10 @@ def monitor(
     )
     cases = Cases(groups, outcome, decision, score, person, rule=rule, key=key, treated=treated, delivery=delivery)
     assessment = Assessment(
-        cases, reference_among(groups, release), replace(bar, look=bar.look or 1), tests_the_top=rule.kind != "capacity"
+        cases,
+        reference_among(groups, release),
+        replace(bar, look=bar.look or 1),
+        tests_the_top=rule.kind != "capacity" and not people.empty,
     )
     roles = with_attributes(roles, held, also_by)
     return AuditResult(

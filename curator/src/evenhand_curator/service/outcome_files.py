@@ -66,11 +66,24 @@ def enter_outcomes(record: ServiceRecord, table: Table, columns: OutcomeColumns,
     return Entered(entered, int((screening == _NOBODY).sum()))
 
 
+def require_horizon_passed(before: ServiceRecord, after: ServiceRecord, table: Table, horizon: int | None) -> None:
+    """A no that is entered early would stand, and hide the event that may still come."""
+    if horizon:
+        is_open = after.entries["screened"] + pd.Timedelta(days=horizon) > pd.Timestamp.today()
+        if early := int((is_open & (after.entries["outcome"] == 0) & (before.entries["outcome"] != 0)).sum()):
+            raise BadInput(
+                f"{table.source} says no for {early:,} screenings whose {horizon} days have not passed. Leave their "
+                "outcome empty until then. If their batch has the wrong day, send it again with --date."
+            )
+
+
 def _told(table: Table, columns: OutcomeColumns) -> pd.DataFrame:
-    """What each row says, NaN where it says nothing. A file may hold only who was treated."""
+    """What each row says, NaN where it says nothing. A file may hold only who was treated, or only the groups."""
     roles, treated = columns.roles, columns.treated or (TREATED if table.has(TREATED) else None)
     told = pd.DataFrame({"outcome": np.nan, TREATED: table.flags(treated) if treated else np.nan}, range(len(table)))
-    if table.has(roles.outcome) or not treated:
+    names_and_groups = filter(table.has, ["row_id", roles.person or "", columns.date or SCREENED, *roles.protected])
+    holds_only_groups = all(map(table.has, roles.protected)) and len(list(names_and_groups)) == table.frame.shape[1]
+    if table.has(roles.outcome) or not (treated or holds_only_groups):
         outcome = read_outcome(table, roles, both_needed=False)
         told["outcome"] = np.where(outcome == NOT_KNOWN, np.nan, outcome)
     if all(map(table.has, roles.protected)):

@@ -23,6 +23,7 @@ class Pool:
     register: pd.DataFrame
     dates: list[str]
     """Of each delivery's first screening, in order."""
+    last_dates: list[str]
     waiting: int
     """Screenings that have no outcome yet."""
     unmatched: int
@@ -56,6 +57,7 @@ def pooled(
         people[counted & is_known],
         register[counted & is_known],
         first_days.dt.strftime("%Y-%m-%d").tolist(),
+        entries.groupby("list")["screened"].max()[first_days.index].dt.strftime("%Y-%m-%d").tolist(),
         waiting=int((counted & ~is_known).sum()),
         unmatched=unmatched,
         trained_on=int((is_latest & was_learnt).sum()),

@@ -33,7 +33,7 @@ class Scored:
 class ServiceRecord:
     lists: Sequence[Scored]
     entries: pd.DataFrame
-    """A row for each scored row. Rows with the same person, day and values share one `screening`."""
+    """A row for each scored row. A later list with the same person and day repeats or corrects that `screening`."""
 
     @classmethod
     def of(cls, lists: Sequence[Scored], secret: Secret) -> Self:
@@ -43,12 +43,13 @@ class ServiceRecord:
         entries = pd.concat(
             [_entries(one, common, secret).assign(list=place) for place, one in enumerate(lists)], ignore_index=True
         )
-        entries["screening"] = entries.groupby(["who", "screened", "values"], sort=False).ngroup()
+        entries["nth"] = entries.groupby(["list", "who", "screened"])["values"].rank(method="dense")
+        entries["screening"] = entries.groupby(["who", "screened", "nth", "is_audit_row"], sort=False).ngroup()
         # A screening that is sent again keeps what is known about it.
         for name, unknown in OBSERVED.items():
             known = entries[name].where(entries[name] != unknown).groupby(entries["screening"]).transform("last")
             entries[name] = known.fillna(unknown).astype(entries[name].dtype)
-        return cls(lists, entries.drop(columns=["who", "values"]))
+        return cls(lists, entries.drop(columns=["who", "values", "nth"]))
 
     def observed_since(self, earlier: "ServiceRecord") -> Mapping[str, pd.DataFrame]:
         """By batch, what is to be stored now: all that is observed about those with a change."""

@@ -23,6 +23,7 @@ from evenhand_shared.records import Array, Record
 DRAWS = 40
 _MOST_VALUES_TRIED = 10
 _MOST_NAMED = 5
+_CLEAR_SHIFT = 0.25
 _MOST_CELLS = 5_000_000
 
 Cell = bool | int | float | str | None
@@ -78,7 +79,9 @@ class Pathway:
         return score.reshape(-1, draws).mean(axis=1), flagged.reshape(-1, draws).mean(axis=1)
 
 
-def what_if(person: People, score: float, pathway: Pathway, register: People, min_cell: int) -> WhatIf:
+def what_if(
+    person: People, score: float, is_flagged: bool, pathway: Pathway, register: People, min_cell: int
+) -> WhatIf:
     """`register` holds the release's people, whose common values are the ones tried."""
     traits = pathway.imitation.sanitiser.traits
     draws = DRAWS if traits.uses_chance or pathway.thresholds else 1
@@ -88,7 +91,7 @@ def what_if(person: People, score: float, pathway: Pathway, register: People, mi
     in_group = {
         person.group_names[group]: round(DRAWS * share) for group, share in zip(others.group, shares, strict=True)
     }
-    influences, changes = _of_values(person, pathway, register.features, min_cell, draws)
+    influences, changes = _of_values(person, is_flagged, pathway, register.features, min_cell, draws)
     return WhatIf(
         fidelity=round(pathway.imitation.fidelity, 2),
         influences=influences,
@@ -115,7 +118,7 @@ def _in_other_groups(person: People, register: People, min_cell: int) -> People:
 
 
 def _of_values(
-    person: People, pathway: Pathway, population: pd.DataFrame, min_cell: int, draws: int
+    person: People, is_flagged: bool, pathway: Pathway, population: pd.DataFrame, min_cell: int, draws: int
 ) -> tuple[dict[str, int], list[OtherValue]]:
     tried = {name: _common_values(population[name], min_cell) for name in person.features}
     owner = np.repeat(list(tried), [len(values) for values, _ in tried.values()])
@@ -131,7 +134,10 @@ def _of_values(
         if len(values):
             own = scores[owner == name]
             influences[name] = round(100 * (usual - np.average(own, weights=weights)))
-            if len(flips := np.flatnonzero((flagged[owner == name] >= 0.5) != (alike >= 0.5))):
+            shares = flagged[owner == name]
+            # After a draw against the odds, any value would seem to give another result, so it must add to that.
+            matters = ((alike >= 0.5) == is_flagged) | (np.abs(shares - alike) >= _CLEAR_SHIFT)
+            if len(flips := np.flatnonzero(((shares >= 0.5) != is_flagged) & matters)):
                 best = flips[_distances(values, person.features[name])[flips].argmin()]
                 changes.append(
                     OtherValue(column=name, value=plain(values.iloc[best]), risk_score=int(risk_score(own[best])))

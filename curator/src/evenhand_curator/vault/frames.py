@@ -30,9 +30,14 @@ def read_frame(path: Path, **options: Any) -> pd.DataFrame:
     try:
         with pq.ParquetFile(path) as file:
             table = file.read(use_pandas_metadata=True, **options)
-        return table.to_pandas(self_destruct=True, split_blocks=True)
+        columns = table.schema.pandas_metadata["columns"]
+        frame = table.to_pandas(self_destruct=True, split_blocks=True)
     except pa.ArrowInvalid:
         raise BadInput(f"{path} is damaged. Restore it from a backup.") from None
+    for name in (one["name"] for one in columns if one["pandas_type"] == "categorical"):
+        if name in frame and frame[name].dtype != "category":  # Parquet forgets the type of one with no values
+            frame[name] = frame[name].astype("str").astype("category")
+    return frame
 
 
 def read_metadata(path: Path, key: str) -> bytes:

@@ -67,6 +67,8 @@ def verify(
 
             release = judged_half(release, vault.secret)
         audit = audit_of(release, submission, also_by)
+        if is_adjusted:  # the ranking is no longer the vendor's
+            audit = replace(audit, yardstick=None)
         event = events.Audited(
             release=stored.release,
             verdict=audit.verdict,

@@ -48,12 +48,12 @@ class EventFiles:
             )
         if self.through > date.today():
             raise BadInput(f"--through {self.through} has not come yet. Give the last day that the events cover.")
-        person = release.settings.roles.person
+        person, scored = release.settings.roles.person, None if self.are_complete else record.entries["token"]
         tables = (
             read_source(file, [person or "row_id", self.column], saved_as.overridden(sql=query))
             for file, query in zip(self.files, self.queries, strict=True)
         )
-        new = pd.concat(read_events(one, record, person, self.column, self.order, vault.secret) for one in tables)
+        new = pd.concat(read_events(one, scored, person, self.column, self.order, vault.secret) for one in tables)
         earlier = None if self.replace_earlier else load_events(vault)
         events = pd.concat([earlier, new]).drop_duplicates().sort_values(["token", "day"])
         first, last = self._cover(vault, events["day"], record.entries["screened"].min().date() + _DAY)

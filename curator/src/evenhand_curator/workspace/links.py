@@ -19,6 +19,7 @@ from evenhand_curator.workspace.folder import working_in
 from evenhand_curator.workspace.inputs import read_source
 from evenhand_curator.workspace.outputs import staged
 from evenhand_curator.workspace.policies import policy_in_service
+from evenhand_curator.workspace.relisting import as_first_listed, corrects_a_list
 from evenhand_curator.workspace.withdrawals import notice_if_listed_before
 from evenhand_shared.envelope import sha256
 from evenhand_shared.errors import BadInput, Refused
@@ -70,6 +71,7 @@ def link(
         if holds_predictions(table):
             submission = Submission.of(table, delivery)
             listing = Listing.of(delivery, submission, policy_in_service(stored, capacity=capacity), places)
+            listing = as_first_listed(stored, listing)
             event = listing_event(stored, submission, listing, accept_fail)
             linked = caseworkers_list(delivery, table, listing, _chances(stored, submission))
         else:
@@ -105,7 +107,7 @@ def listing_event(stored: Stored, submission: Submission, listing: Listing, acce
         places=listing.rule.places,
         capacity=listing.rule.capacity,
         accepted_fail=failed,
-        corrected=bool(stored.batch) and _corrects_a_list(stored, listing),
+        corrected=bool(stored.batch) and corrects_a_list(stored, listing),
     )
 
 
@@ -114,22 +116,6 @@ def keep_listing(stored: Stored, listing: Listing, event: events.Scored) -> None
     if stored.batch or not history.audits(stored.vault.ledger, stored.release, of_adjusted=False):
         stored.save_scores(listing.scores[["score", "decision", "left_open"]].sort_index())
     stored.vault.record(event)
-
-
-def _corrects_a_list(batch: Stored, listing: Listing) -> bool:
-    if (earlier := batch.scores()) is None:
-        return False
-    now = listing.scores.reindex(earlier.index)
-    scores, decisions = (int((earlier[name].round(9) != now[name].round(9)).sum()) for name in ("score", "decision"))
-    scores += len(listing.scores.index.difference(earlier.index))
-    if (scores or decisions) and batch.has_scores("observed"):
-        raise BadInput(
-            f"Batch {batch.id} already has outcomes, so its list stays as caseworkers saw it. This would change "
-            f"{scores:,} scores and {decisions:,} decisions. Give the same predictions and places as before."
-        )
-    if scores or decisions:
-        notice(f"This corrects the list for batch {batch.id}: {scores:,} scores and {decisions:,} decisions change.")
-    return bool(scores or decisions)
 
 
 def _notice_if_not_audited(rule: Rule, rows: int, verdicts: list[events.Judged]) -> None:

@@ -10,12 +10,13 @@ from evenhand_curator.auditing.verdict import Bar
 from evenhand_curator.choices import DateOrder, DecimalMark, LanguageCode
 from evenhand_curator.dataset.days import as_day
 from evenhand_curator.dataset.group_spellings import require_known_groups, respelt
+from evenhand_curator.dataset.groups import UNKNOWN
 from evenhand_curator.dataset.outcomes import NOT_KNOWN
 from evenhand_curator.passphrases import Folder
 from evenhand_curator.reading.addresses import queries_for
 from evenhand_curator.release.delivery import Release
 from evenhand_curator.service import monitoring
-from evenhand_curator.service.outcome_files import TREATED, OutcomeColumns, enter_outcomes
+from evenhand_curator.service.outcome_files import TREATED, OutcomeColumns, enter_outcomes, require_horizon_passed
 from evenhand_curator.service.pooling import Pool, pooled
 from evenhand_curator.service.record import ServiceRecord
 from evenhand_curator.settings import Source
@@ -90,6 +91,7 @@ def monitor(
             table = respelt(table, roles, saved_as.same_groups)
             require_known_groups(table, roles, release.register)
             entered = enter_outcomes(record, table, OutcomeColumns(roles, treated, date_column, dates), vault.secret)
+            require_horizon_passed(record, entered.record, table, release.settings.policy.horizon_days)
             treated_column = treated_column or (TREATED if table.has(TREATED) else None)
             record, unmatched = entered.record, unmatched + entered.unmatched
         if event_files and event_date and (last_day := as_day(through, "--through")):
@@ -134,6 +136,8 @@ def _judged(
         rule = Rule.top(share)
     elif linked and all(one.places or one.capacity for one in linked) and pool.people["decision"].any():
         rule = Rule.top(round(float(pool.people["decision"].mean()), 3))
+    elif linked and linked[-1].places and pool.people.empty:
+        rule = Rule(kind="capacity", places=linked[-1].places)
     else:
         rule = Rule(kind="decisions") if linked else Rule.of(bar.policy, has_decisions=True)
     return monitoring.monitor(release, pool, bar, also_by, others, rule)
@@ -165,5 +169,7 @@ def _corrections(before: ServiceRecord, after: ServiceRecord, pool: Pool) -> int
     if corrected := before.entries["screening"][(old != NOT_KNOWN) & (old != new)].nunique():
         notice(f"Outcomes in the record that this corrects: {corrected:,}.")
     if pool.repeated:
-        notice(f"Rows that repeat a screening (the same person, day and values) and count once: {pool.repeated:,}.")
+        notice(f"Rows that repeat a screening (the same person and day) and count once: {pool.repeated:,}.")
+    if ungrouped := int((pool.people["group"] == UNKNOWN).sum()):
+        notice(f"Screenings with an outcome but no group: {ungrouped:,}. A file given to --outcomes can supply it.")
     return int(corrected)

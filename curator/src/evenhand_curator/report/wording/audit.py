@@ -20,7 +20,7 @@ def worded_audit(audit: AuditFigures, _: Language) -> AuditFigures:
         update={
             "language": _.code,
             "findings": list(_findings(audit, _)),
-            "caveats": [*verdict.at_the_top(audit, _), *_not_covered(audit, _)],
+            "caveats": [] if _is_empty(audit) else [*verdict.at_the_top(audit, _), *_not_covered(audit, _)],
             "before": audit.before and verdict.worded(audit.before, _),
             "change": _change(audit, _),
             "other_attributes": {name: verdict.worded(other, _) for name, other in audit.other_attributes.items()},
@@ -35,9 +35,13 @@ def without_outcome(rows: int | None, _: Language) -> Iterator[str]:
         yield _("Rows left out because they have no outcome: {count:,}.", count=rows)
 
 
+def _is_empty(audit: AuditFigures) -> bool:
+    return isinstance(audit, MonitoredFigures) and audit.monitoring.rows_in_use == 0
+
+
 def _findings(audit: AuditFigures, _: Language) -> Iterator[str]:
     monitored = audit if isinstance(audit, MonitoredFigures) else None
-    if monitored and monitored.monitoring.rows_in_use == 0:
+    if monitored and _is_empty(monitored):
         yield _("No outcome is known yet for the release in use, so it has no verdict of its own in service.")
         yield from monitoring.left_out(monitored, _)
         return
