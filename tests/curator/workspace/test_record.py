@@ -335,3 +335,14 @@ def test_a_batch_may_lack_a_whole_column_of_categories_and_get_its_groups_later(
     assert trained.curator("explain", "P010000")["fidelity"] > 0.7
     assert list(outcomes(trained, JANUARY[["citizen", "fell"]])["groups"]) == ["unknown"]
     assert list(outcomes(trained, JANUARY[["citizen", "gender"]])["groups"]) == ["F", "M"]
+
+
+def test_the_values_that_would_change_a_tied_persons_result_lead_away_from_it(trained):
+    def score(batch):
+        return (0.5 + batch["frailty"].fillna(0).round().clip(-2, 2) / 5).round(1)
+
+    tied = listed(trained, JANUARY, "2026-01-05", "--places", 60, score=score).query("tied == 1")
+    for flagged, own in tied.groupby("decision"):
+        told = trained.curator("explain", own["citizen"].iloc[0])
+        assert {change["risk_score"] < told["risk_score"] for change in told["changes"]} == {bool(flagged)}
+    assert tied["decision"].nunique() == 2

@@ -18,9 +18,11 @@ def as_first_listed(batch: Stored, listing: Listing) -> Listing:
     linking, rule, earlier = history.lists(batch.vault.ledger).get(batch.id), listing.rule, batch.scores()
     if not linking or earlier is None or not batch.has_scores("observed") or rule.kind != "capacity":
         return listing
-    if (linking.places, linking.capacity) != (rule.places, rule.capacity) or len(earlier) != len(listing.scores):
+    if (linking.places, linking.capacity) != (rule.places, rule.capacity) or len(
+        earlier.index.symmetric_difference(listing.scores.index)
+    ):
         return listing
-    kept = earlier.reindex(listing.scores.index, fill_value=0).filter(["decision", "left_open"])
+    kept = earlier.filter(["decision", "left_open"]).loc[listing.scores.index]
     return replace(listing, scores=listing.scores.assign(**kept))
 
 
