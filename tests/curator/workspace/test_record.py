@@ -342,7 +342,6 @@ def test_the_values_that_would_change_a_tied_persons_result_lead_away_from_it(tr
         return (0.5 + batch["frailty"].fillna(0).round().clip(-2, 2) / 5).round(1)
 
     tied = listed(trained, JANUARY, "2026-01-05", "--places", 60, score=score).query("tied == 1")
-    for flagged, own in tied.groupby("decision"):
-        told = trained.curator("explain", own["citizen"].iloc[0])
-        assert {change["risk_score"] < told["risk_score"] for change in told["changes"]} == {bool(flagged)}
-    assert tied["decision"].nunique() == 2
+    lost, won = (trained.curator("explain", own["citizen"].iloc[0]) for _, own in tied.groupby("decision"))
+    assert [change["risk_score"] > lost["risk_score"] for change in lost["changes"]] == [True]
+    assert [change for change in won["changes"] if change["risk_score"] >= won["risk_score"]] == []
