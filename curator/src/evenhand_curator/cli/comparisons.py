@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from evenhand_curator.cli.summaries import shown
 from evenhand_curator.language import Language
-from evenhand_shared.manifest import Verdict
 from evenhand_shared.terminal import text_table
 
 if TYPE_CHECKING:
     from evenhand_curator.auditing.comparisons import Ratio
     from evenhand_curator.auditing.models import ModelFigures
     from evenhand_curator.auditing.strata_figures import StrataFigures
+    from evenhand_shared.manifest import Verdict
 
 
 def strata_text(strata: "StrataFigures | None", heading: str, _: Language) -> str:
@@ -45,7 +45,7 @@ def models_text(models: "dict[str, ModelFigures]", _: Language) -> str:
     return text_table([headings, *rows], left=2)
 
 
-def _word(verdict: Verdict | None, _: Language) -> str:
+def _word(verdict: "Verdict | None", _: Language) -> str:
     from evenhand_curator.report.words import VERDICT_NAMES
 
     return (_(VERDICT_NAMES[verdict]) if verdict else _("Not covered")).lower()

@@ -15,7 +15,9 @@ from evenhand_curator.report.words import speaking_of
 _CONCEALMENT = {
     "pass": translatable("The bundle hides the group: no attack did noticeably better than guessing."),
     "fail": translatable("The bundle does not hide the group: a vendor could work it out."),
-    "inconclusive": translatable("No attack clearly found the group, but there are too few people to rule it out."),
+    "inconclusive": translatable(
+        "No attack on the group was clearly over the limit, but there are too few people to rule it out."
+    ),
 }
 _FAIRNESS = {
     "pass": translatable("A model trained on the bundle treats the groups alike."),
@@ -105,6 +107,8 @@ def _findings(report: ReleaseFigures, _: Language) -> Iterator[str]:
             "The columns that give the group away most are {columns}.",
             columns=list(concealment.proxies)[:3],
         )
+    elif concealment.proxies:
+        yield _("These columns still tell a little about the group: {columns}.", columns=list(concealment.proxies)[:3])
     if (bound := certificate.any_model_bound) is not None and bound < 1:
         yield _(
             "Whatever model the vendor builds, its gap between {groups} is at most {points:.1f} percentage "
