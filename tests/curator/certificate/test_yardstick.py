@@ -20,7 +20,7 @@ def test_the_audit_sets_the_vendor_beside_the_rehearsal():
 
     noisy = (predictions["score"] + np.random.default_rng(1).random(len(predictions))) / 2
     figures = verify(release, predictions.assign(score=noisy, decision=(noisy >= 0.5).astype(int))).figures()
-    assert f"less well than the curator's own rehearsal on the same bundle: AUC {figures.auc:.3f}" in " ".join(
+    assert f"less well than the curator's own rehearsal on the same bundle. The AUC is {figures.auc:.3f}" in " ".join(
         figures.findings
     )
 
@@ -34,3 +34,8 @@ def test_equally_good_models_are_told_apart_no_more_often_than_stated():
         yardstick = Yardstick.of(Cases(Groups(["F"], person * 0), outcome, outcome, one, person), other, Policy())
         told += yardstick.vendor != "alike"
     assert yardstick.vendor_auc == round(roc_auc_score(outcome, one), 3) and 5 <= told <= 24
+
+
+def test_an_auc_from_merged_bins_is_the_only_one_shown():
+    yardstick = Yardstick(rehearsal_auc=0.716, vendor_auc=0.716, vendor="alike")
+    assert yardstick.beside(0.7162) == yardstick and yardstick.beside(0.706).vendor_auc is None

@@ -1,5 +1,6 @@
 """Every kind of page, opened in Chromium at a phone's width."""
 
+import re
 import shutil
 
 import pytest
@@ -101,6 +102,7 @@ def test_a_page_is_self_contained_accessible_and_fits_a_phone(browser, office, n
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.locator("script").count() == 0
     assert [word for word in AWKWARD if word not in page.inner_text("body")] == []
+    assert re.findall(r"\w+\.[A-ZÆØÅ][a-zæøå]+", page.inner_text("body")) == []  # sentences run together
     assert page.locator("figure:not(:has(figcaption))").count() == 0
     violations = Axe().run(page).response["violations"]
     assert [

@@ -141,7 +141,7 @@ class AuditResult:
             consistency=self.consistency and round(self.consistency, 2),
             flips=self._flips(min_cell),
             about=self.about,
-            yardstick=None if judged.auc is None else self.yardstick,
+            yardstick=self.yardstick.beside(judged.auc) if self.yardstick and judged.auc is not None else None,
         )
         return self.supplement.added_to(shown, mask, self.earlier if mask else ()) if self.supplement else shown
 
@@ -190,12 +190,10 @@ class AuditResult:
         chosen = sorted(usable, key=lambda group: -cells[group].sum())[:MOST_GROUPS]
         if len(chosen) < 2:
             return None
-        points = [
-            np.array([[point.fpr, point.tpr] for point in curves[names[group]].bins])
-            if curves
-            else (cells[group, 1::2] / by_outcome[group])[None]
-            for group in chosen
-        ]
+        points = [(cells[group, 1::2] / by_outcome[group])[None] for group in chosen]
+        if curves:
+            others = ([[point.fpr, point.tpr] for point in curves[names[group]].bins] for group in chosen)
+            points = [np.vstack(both) for both in zip(points, others, strict=True)]
         return Compatibility(
             base_rates={names[group]: float(by_outcome[group, 1] / cells[group].sum()) for group in chosen},
             combinations=compatibility(cells[chosen], points),

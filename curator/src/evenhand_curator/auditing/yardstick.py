@@ -16,8 +16,8 @@ _NOTICEABLE_AUC = 0.005
 class Yardstick(Record):
     """Rounded, since an exact AUC is a fraction that could give counts away."""
 
-    rehearsal_auc: float
-    vendor_auc: float
+    rehearsal_auc: float | None
+    vendor_auc: float | None
     vendor: Literal["better", "worse", "alike"]
     """Better or worse only beyond chance, by DeLong's paired test with the variance summed by person."""
 
@@ -34,6 +34,11 @@ class Yardstick(Record):
             vendor_auc=round(theirs, 3),
             vendor="alike" if abs(theirs - ours) <= margin else "better" if theirs > ours else "worse",
         )
+
+    def beside(self, shown_auc: float) -> Self:
+        """A report whose AUC comes from merged bins must not give the true one too."""
+        is_same = round(shown_auc, 3) == self.vendor_auc
+        return self if is_same else self.model_copy(update={"rehearsal_auc": None, "vendor_auc": None})
 
 
 def _auc(score: Array, positive: Array) -> tuple[float, Array]:

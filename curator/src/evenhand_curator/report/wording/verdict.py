@@ -137,6 +137,8 @@ def _pair_sentence(pair: Pair, _: Language) -> str:
         ends = {"low": 100 * pair.gap.low, "high": 100 * pair.gap.high}
         what = _(GAP_NAMES[pair.rate])
         sentences.append(_("The gap in {what} is between {low:+.1f} and {high:+.1f} points.", what=what, **ends))
+        if pair.gap.low * pair.gap.high > 0 and not pair.differs:
+            sentences.append(_("Among so many comparisons, chance can explain that."))
     return " ".join(sentences)
 
 
@@ -152,7 +154,9 @@ def rates_sentence(pair: Pair, _: Language, decimals: int = 1) -> str:
         return _(_GAPS[pair.rate], rate=rate, base=base_rate, group=group, other=other)
     names = {"what": _(GAP_NAMES[pair.rate]), "group": group, "other": other}
     if pair.hidden:
-        return _("The gap in {what} between {group} and {other} rests on too few people to be shown.", **names)
+        return _(
+            "The gap in {what} between {group} and {other} is not shown: it could give a few people away.", **names
+        )
     return _("The gap in {what} between {group} and {other} is unknown: one lacks one of the outcomes.", **names)
 
 
