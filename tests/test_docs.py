@@ -126,7 +126,7 @@ def test_the_vendors_own_tools(trained):
 def test_the_api_examples():
     names = {"table": PEOPLE[:3000], "new": PEOPLE[4000:4010]}
     exec("".join(blocks("docs/api.md", "python")), names)
-    assert len(names["people"]) == 10 and names["auc"].mean() > 0.55
+    assert len(names["people"]) == names["new"]["CitizenId"].nunique() and names["auc"].mean() > 0.55
 
 
 def test_the_audit_of_arrays():

@@ -42,7 +42,8 @@ def test_every_release_batch_model_and_audit(stored):
         assert [audit[key] for key in ("verdict", "submission", "rows")] == [
             earlier[key] for key in ("verdict", "submission", "rows")
         ]
-        assert audit["auc"] == pytest.approx(earlier["auc"])
+        # Format 1 published the exact figure, and later ones publish a blurred one.
+        assert pytest.approx(earlier["auc"]) in (audit["auc"], json.loads((stored / "audit.json").read_bytes())["auc"])
         stored.vendor("predict", f"{technique}/batch.parquet", "--model", f"{technique}/model")
         assert_same(stored, "predictions.csv", f"{technique}/new/predictions.csv")
         stored.curator("transform", "new.csv", "--release", release)

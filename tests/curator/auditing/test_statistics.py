@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,7 +43,8 @@ def test_intervals_agree_with_statsmodels(own, base):
 @given(st.lists(st.floats(1e-6, 0.2), min_size=1, max_size=8))
 def test_holm_agrees_with_statsmodels(p_values):
     scores = np.array([*(z_score(p / 2) for p in p_values), np.nan])
-    assert list(holm(scores, 0.0503)[:-1]) == list(multipletests(p_values, 0.0503, "holm")[0])
+    with patch("gc.collect"):  # statsmodels calls it each time, which is slow in a large process
+        assert list(holm(scores, 0.0503)[:-1]) == list(multipletests(p_values, 0.0503, "holm")[0])
 
 
 @pytest.mark.parametrize("seed", range(4))
