@@ -35,15 +35,21 @@ def transported(people, outcome, trains):
     return sanitiser.release(people, outcome, trains).features
 
 
-def municipality(set_ups=20):
-    """Each set-up draws its people from one large synthetic register. The adversary learns on 70% of the fresh."""
+def municipalities(set_ups):
+    """People, outcomes and who trains. Each set-up draws its people from one large synthetic register."""
     roles = {"outcome": "Fall", "protected": "Gender", "person": "CitizenId"}
     everyone, outcomes = as_people(synthetic_register(100_000).register, **roles)
-    training, figures = int(TRAINING_SHARE * PEOPLE), []
+    training = int(TRAINING_SHARE * PEOPLE)
     for set_up in range(set_ups):
         place = np.random.default_rng(set_up).permutation(everyone.person.max() + 1)[everyone.person]
         rows = place < training + FRESH_PEOPLE
-        people, outcome, trains = with_new_secret(everyone[rows], set_up), outcomes[rows], place[rows] < training
+        yield with_new_secret(everyone[rows], set_up), outcomes[rows], place[rows] < training
+
+
+def municipality(set_ups=20):
+    """The adversary learns on 70% of the fresh people."""
+    figures = []
+    for people, outcome, trains in municipalities(set_ups):
         released, fresh = transported(people, outcome, trains), people[~trains]
         score = evenhand_vendor.fit(released[trains], outcome[trains]).score(released[~trains])
         attacks = attack(released[~trains], fresh.group, outcome[~trains], fresh.draw("judged") > TRAINING_SHARE)
