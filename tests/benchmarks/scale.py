@@ -83,7 +83,7 @@ def commands(folder, rows, columns, levels):
     for name, argument in [("verify", "predictions.csv"), ("adjust", "predictions.csv"), ("link", "predictions.csv")]:
         yield name, curator(name, argument)
     yield "check", curator("check", "bundle.parquet")
-    yield "audit", curator("audit", "register.csv", *FLAGS, "--score=x0", "--threshold=55")
+    yield "audit", curator("audit", "register.csv", *FLAGS, "--score=x0", "--threshold=55", "--out=plain")
     yield "transform, a tenth as many", curator("transform", "new.csv")
     yield "vendor predict", run(folder, "vendor", "predict", "batch.parquet")
     yield "verify --outcomes", curator("verify", "predictions.csv", "--outcomes", "new.csv")
@@ -163,7 +163,7 @@ def national():
         in_another_process(write_table, Path(folder, "register.csv"), 10_000_000, 30, 12)
         steps = [
             ["curator", "init", "register.csv", *FLAGS],
-            *(["curator", "prepare", f"--technique={name}"] for name in ("lfr", "optimized", "di")),
+            *(["curator", "prepare", f"--technique={name}"] for name in ("lfr", "transport", "di")),
             ["vendor", "trust", "curator.pub"],
             ["vendor", "train", "bundle.parquet"],
             ["curator", "verify", "predictions.csv"],
