@@ -67,9 +67,14 @@ def trained_on(release: Release, scored: Scored, secret: Secret) -> Array:
     people = scored.delivery.people.loc[scored.scores.index]
     training = release.people["token"].loc[rows.loc[is_true_row(rows) & (rows["split"] == "train"), "source_row"]]
     training = training[training.isin(people["token"])]
-    known = training.to_numpy() ^ value_keys(release.register.loc[training.index, features], secret)
-    own = people["token"].to_numpy() ^ value_keys(scored.delivery.register.loc[people.index, features], secret)
-    return np.isin(own, known)
+    known = person_and_values(release, training.index, features, secret)
+    return np.isin(person_and_values(scored.delivery, people.index, features, secret), known)
+
+
+def person_and_values(delivery: Delivery, source_rows: pd.Index, features: list[str], secret: Secret) -> Array:
+    """A key for each row's person and values, whatever its day."""
+    tokens = delivery.people["token"].loc[source_rows].to_numpy()
+    return tokens ^ value_keys(delivery.register.loc[source_rows, features], secret)
 
 
 def _entries(scored: Scored, features: list[str], secret: Secret) -> pd.DataFrame:

@@ -36,7 +36,7 @@ def explain(
         require_room(Path(out or folder), ["explanation.html", "explanation.json"])
         if not (found := rows_of(vault, [key_of(vault, person)])):
             raise not_found(vault, person)
-        stored, row, screened, has_score = _latest(found)
+        stored, row, screened, has_score = _latest(found, history.withdrawn(vault.ledger))
         release, sanitiser, result = stored.load_release(), stored.sanitiser(), Result()
         if has_score:
             result = result_of(_own_list(stored), row, _vendors_scores(stored), release, sanitiser, vault.secret)
@@ -59,11 +59,11 @@ def explain(
         return Written(explanation, write_files(Path(out or folder), files, private=True))
 
 
-def _latest(found: dict[Stored, pd.Index]) -> tuple[Stored, int, str, bool]:
+def _latest(found: dict[Stored, pd.Index], withdrawn: set[str]) -> tuple[Stored, int, str, bool]:
     """The row to explain, its day, and whether it has a score. A list that was acted on goes before a test."""
     candidates = []
     for stored, rows in found.items():
-        scores = None if stored.id in history.withdrawn(stored.vault.ledger) else stored.scores()
+        scores = None if stored.id in withdrawn else stored.scores()
         people = stored.table("people").loc[rows]
         for row in rows:
             day = f"{people.loc[row, 'screened']:%Y-%m-%d}" if "screened" in people else stored.date

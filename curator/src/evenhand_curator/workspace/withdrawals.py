@@ -4,7 +4,7 @@ import numpy as np
 
 from evenhand_curator.dataset.outcomes import NOT_KNOWN
 from evenhand_curator.passphrases import Folder
-from evenhand_curator.service.record import value_keys
+from evenhand_curator.service.record import person_and_values
 from evenhand_curator.vault.events import Withdrawn
 from evenhand_curator.vault.service_record import batches_in_force, linked_batches
 from evenhand_curator.vault.shelf import Stored
@@ -48,7 +48,5 @@ def notice_if_listed_before(batch: Stored) -> None:
 
 
 def _screenings(batch: Stored) -> Array:
-    """A key for each row's person and values, whatever its day."""
     delivery = batch.load()
-    features = delivery.register[sorted(delivery.settings.features)]
-    return delivery.people["token"].to_numpy() ^ value_keys(features, batch.vault.secret)
+    return person_and_values(delivery, delivery.people.index, sorted(delivery.settings.features), batch.vault.secret)
