@@ -6,7 +6,7 @@ from dataclasses import replace
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from evenhand_curator.auditing.result import Origin
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.verdict import Significance
 from evenhand_shared.envelope import seal
 from evenhand_shared.keys import fingerprint, public_pem
 from evenhand_shared.records import json_bytes
@@ -16,7 +16,7 @@ def sign(folder, audit, submission=1, edit=lambda figures: figures):
     """Write the audit and its key in `folder`, whose name seeds the key. Return the audit's path."""
     key = Ed25519PrivateKey.from_private_bytes(hashlib.sha256(folder.name.encode()).digest())
     facts = {"release": folder.name, "date": "2027-01-04", "ledger": "0"}
-    assessment = replace(audit.assessment, bar=Bar(audit.assessment.bar.policy, submission))
+    assessment = replace(audit.assessment, significance=Significance(audit.assessment.significance.policy, submission))
     audit = replace(audit, assessment=assessment, origin=Origin(**facts, signer=fingerprint(key.public_key())))
     files = {"audit.json": json_bytes(edit(audit.for_publishing().content.model_dump(mode="json")))}
     files["audit.dsse.json"] = seal(files, facts | {"verdict": audit.verdict}, key)

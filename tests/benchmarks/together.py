@@ -8,7 +8,7 @@ from evenhand_curator.auditing.hidden_rows import hidden_rows
 from evenhand_curator.auditing.intervals import wilson
 from evenhand_curator.auditing.suppression import Mask, mask_for
 from evenhand_curator.auditing.tally import CELLS, RATES, Cases, rate_places
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.verdict import Significance
 from evenhand_curator.combining.joint import Joint
 from evenhand_curator.combining.signed_audit import SignedAudit
 from evenhand_curator.dataset.groups import Groups
@@ -56,7 +56,7 @@ def counted(cells):
     stratum, group, cell = np.indices(cells.shape).reshape(3, -1)
     strata = Groups(list(map(str, range(len(cells)))), stratum) if len(cells) > 1 else None
     cases = Cases(Groups(NAMES[: cells.shape[1]], group), cell // 2, cell % 2, stratum=strata, count=cells.ravel())
-    return Assessment(cases, 0, Bar(POLICY))
+    return Assessment(cases, 0, Significance(POLICY))
 
 
 def weights():
@@ -72,7 +72,7 @@ def weights():
         place = np.repeat(np.arange(8), random.multinomial(rows, drawn / drawn.sum()))
         own = weight.ravel()[place] * random.lognormal(0, 1 if kind == "log-normal" else 0.5, rows)
         cases = Cases(Groups(NAMES[:2], place // 4), place // 2 % 2, place % 2, weight=own / own.mean())
-        return Assessment(cases, 0, Bar(POLICY))
+        return Assessment(cases, 0, Significance(POLICY))
 
     for rows in (1_000, 20_000):
         for kind in ("log-normal", "by group and decision"):
@@ -97,7 +97,7 @@ def published(cells, copies):
     tally = counted(cells[None]).tally
     mask = mask_for([tally], POLICY.min_cell)
     hits, trials = tally.effective(mask.basis(tally.cells))
-    rates = np.stack([hits / trials, *wilson(hits, trials, one.bar.z)], axis=-1)
+    rates = np.stack([hits / trials, *wilson(hits, trials, one.significance.z)], axis=-1)
     rates, counts = (np.where(np.isnan(own), None, own) for own in (rates, mask.counts(cells * copies)))
     groups = {
         name: dict(zip(CELLS, counts[group], strict=True))

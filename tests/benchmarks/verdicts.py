@@ -12,7 +12,7 @@ from evenhand_curator.auditing.intervals import ratio_interval, wilson
 from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.tally import RATES, Cases, Tally, rate_places
-from evenhand_curator.auditing.verdict import Bar, is_surely_outside, judge_pairs, paired
+from evenhand_curator.auditing.verdict import Significance, is_surely_outside, judge_pairs, paired
 from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.settings import Policy
 from tests.benchmarks.harness import heading, line, main
@@ -56,9 +56,9 @@ class Counted(Judged):
     top_cells: tuple = ()
 
     @classmethod
-    def of(cls, cells, bar=None, **more):
+    def of(cls, cells, significance=None, **more):
         no_scores = Cases(Groups([], np.zeros(0, int)), np.zeros(0), np.zeros(0))
-        return cls(no_scores, 0, bar or Bar(Policy()), cells=cells, **more)
+        return cls(no_scores, 0, significance or Significance(Policy()), cells=cells, **more)
 
     @staticmethod
     def tally_of(cells):
@@ -78,12 +78,12 @@ class Counted(Judged):
 
     @cached_property
     def tops(self):
-        bar = replace(self.bar, family=len(TOP_SHARES) / ERROR_FOR_TOPS)
-        return [self.of(cells, bar, treated_cells=treated, is_a_top=True) for cells, treated in self.top_cells]
+        significance = replace(self.significance, family=len(TOP_SHARES) / ERROR_FOR_TOPS)
+        return [self.of(cells, significance, treated_cells=treated, is_a_top=True) for cells, treated in self.top_cells]
 
 
 def judged(cases):
-    return Judged(cases, 0, Bar(Policy()))
+    return Judged(cases, 0, Significance(Policy()))
 
 
 def counted(random, rows, groups, fnr_ratio=1.0):
@@ -99,7 +99,7 @@ def coverage(assessments):
     hits, trials = np.array([one.tally.effective() for one in assessments]).transpose(1, 0, 2, 3)[
         ..., rate_places(["fnr", "fpr"])
     ]
-    covered, z = np.array([one.covered for one in assessments]), assessments[0].bar.z
+    covered, z = np.array([one.covered for one in assessments]), assessments[0].significance.z
     low, high = (limit[covered] for limit in wilson(hits, trials, z))
     rates = ((low <= [FNR, FPR]) & (high >= [FNR, FPR]))[~np.isnan(low)].mean()
     low, high = (limit[:, 1:][covered[:, 1:]] for limit in ratio_interval(hits, trials, hits[:, :1], trials[:, :1], z))
@@ -230,11 +230,11 @@ def rules():
 
     def audits(model, rows, capacity):
         for _ in range(TABLES):
-            yield Judged(model.cases(random, rows, capacity), 0, Bar(Policy()), tests_the_top=not capacity)
+            yield Judged(model.cases(random, rows, capacity), 0, Significance(Policy()), tests_the_top=not capacity)
 
     def is_covered(one, rate, truth):
         counts = paired(*(own[:, rate_places([rate])] for own in one.tally.effective()), [1], [0])
-        low, high = ratio_interval(*counts, one.bar.z)
+        low, high = ratio_interval(*counts, one.significance.z)
         return low.item() <= truth <= high.item()
 
     for capacity in (None, CAPACITY):
@@ -261,11 +261,11 @@ def looks(random, model, capacity, people, count):
         hits = np.stack([flagged, trials - flagged], axis=-1).reshape(TABLES, count, 2, 4)
         return paired(hits, trials.repeat(2, axis=-1), [1], [0])
 
-    bar = Bar(Policy(), None, look=1)
-    found = judge_pairs(at(1), bar if capacity else replace(bar, family=1 / (1 - ERROR_FOR_TOPS)))
-    fails, top_bar = found.fails, replace(bar, family=len(TOP_SHARES) / ERROR_FOR_TOPS)
+    significance = Significance(Policy(), None, look=1)
+    found = judge_pairs(at(1), significance if capacity else replace(significance, family=1 / (1 - ERROR_FOR_TOPS)))
+    fails, top_significance = found.fails, replace(significance, family=len(TOP_SHARES) / ERROR_FOR_TOPS)
     for top in map(at, range(2, len(chances))):
-        fails = fails | (judge_pairs(top, top_bar).fails & is_surely_outside(top, top_bar))
+        fails = fails | (judge_pairs(top, top_significance).fails & is_surely_outside(top, top_significance))
     fails = fails.any(axis=(2, 3))
     return found.passes.all(axis=(2, 3)) & ~fails, fails
 
@@ -305,7 +305,7 @@ def treatment():
             return np.stack([counts[first:cut].sum(axis=0), counts[cut:].sum(axis=0)], axis=-1).reshape(2, 4)
 
         (own, treated), *tops = [(cells(0, cut), cells(1, cut)) for cut in range(1, len(counts))]
-        return Counted.of(own, Bar(Policy(), None, look=1), treated_cells=treated, top_cells=tops).equality
+        return Counted.of(own, Significance(Policy(), None, look=1), treated_cells=treated, top_cells=tops).equality
 
     for capacity in (None, CAPACITY):
         bands = {by: Model.biased(by, capacity).bands(capacity) for by in (1, 1.25, 1.5)}

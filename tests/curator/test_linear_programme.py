@@ -4,7 +4,7 @@ import pytest
 
 from evenhand_curator.linear_programme import cheapest
 from evenhand_curator.techniques.base import Setup
-from evenhand_curator.techniques.cells.balancing import Balancing, Limits
+from evenhand_curator.techniques.cells.balancing import Balancing, MoveLimits
 from evenhand_curator.techniques.cells.shares import Placement
 from evenhand_shared.errors import EvenhandError
 from tests.registers import as_people
@@ -31,7 +31,7 @@ def test_a_large_table_that_leaves_most_cells_empty_is_balanced():
         answers = random.random((rows, 2)) < random.uniform(0.05, 0.6, 2) + 0.05 * group[:, None]
         outcome = (random.random(rows) < 0.02 + answers @ random.uniform(0, 0.2, 2) + 0.01 * group).astype(int)
         cell = random.permutation(16)[answers @ [1, 2]]
-        fitted = Balancing.fit(people, Placement(cell, 16), outcome, Setup(), Limits())
+        fitted = Balancing.fit(people, Placement(cell, 16), outcome, Setup(), MoveLimits())
         chances = fitted.chances[people.group, cell]
         reached = [chances[(people.group == one) & (outcome == 0)].mean(axis=0) for one in range(4)]
         assert np.ptp(reached, axis=0).max() < 0.01

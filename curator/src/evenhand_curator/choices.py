@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Criterion = Literal["error-rates", "equal-opportunity", "parity"]
+CriterionName = Literal["error-rates", "equal-opportunity", "parity"]
 Goal = Literal["equalised-odds", "equal-opportunity"]
 LanguageCode = Literal["en", "da"]
 DateOrder = Literal["day-first", "month-first"]

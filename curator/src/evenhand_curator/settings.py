@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from evenhand_curator.catalogue import AUTO, TECHNIQUES
-from evenhand_curator.choices import Criterion, DecimalMark, LanguageCode
+from evenhand_curator.choices import CriterionName, DecimalMark, LanguageCode
 from evenhand_shared.errors import quoted
 from evenhand_shared.manifest import Kind
 from evenhand_shared.records import Record, VersionedRecord
@@ -89,7 +89,7 @@ class Roles(Options):
 
 
 class Policy(Options):
-    criterion: Criterion = Field(
+    criterion: CriterionName = Field(
         "error-rates",
         description='"error-rates": misses and false alarms. "equal-opportunity": misses. "parity": share flagged.',
     )

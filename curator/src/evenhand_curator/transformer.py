@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
-from evenhand_curator.choices import Criterion
+from evenhand_curator.choices import CriterionName
 from evenhand_curator.dataset.groups import read_groups
 from evenhand_curator.dataset.people import People
 from evenhand_curator.identity.identity import Identity
@@ -31,7 +31,7 @@ _GROUP, _PERSON = "group", "\0person"
 
 class _Parameters(Record):
     technique: str
-    criterion: Criterion
+    criterion: CriterionName
     settings: dict[str, Any] | None
     seed: NonNegativeInt
 
@@ -55,7 +55,7 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self,
         technique: str = "optimized",
         *,
-        criterion: Criterion = "error-rates",
+        criterion: CriterionName = "error-rates",
         protected: str | None = None,
         settings: dict[str, Any] | None = None,
         seed: int = 0,

@@ -1,4 +1,4 @@
-"""The statistics of a growing pool, and of the rule in `verify` and `adjust`."""
+"""The statistics of a growing cohort, and of the rule in `verify` and `adjust`."""
 
 from dataclasses import replace
 from datetime import date, timedelta
@@ -11,13 +11,13 @@ from evenhand_curator import Policy, prepare, propose_settings, verify
 from evenhand_curator.api.audits import Audit
 from evenhand_curator.auditing.intervals import mixture_z
 from evenhand_curator.auditing.rule import Rule
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.verdict import Significance
 from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.service import adjustment
+from evenhand_curator.service.cohort import Cohort
 from evenhand_curator.service.monitoring import ReleaseVerdict, monitor
-from evenhand_curator.service.pooling import Pool
 from evenhand_shared.errors import BadInput
 from tests.benchmarks.verdicts import Model
 from tests.registers import ROLES, SECRET, make_register
@@ -39,7 +39,7 @@ def predictions(release, scale=1.0):
     return pd.DataFrame({"row_id": rows["row_id"].to_numpy(), "score": scale * score})
 
 
-def pool_of(rows, model=None, *, months=12, capacity=None, prevented=None):
+def made_cohort(rows, model=None, *, months=12, capacity=None, prevented=None):
     random = np.random.default_rng(0)
     cases = (model or Model()).cases(random, rows)
     cases = replace(cases, delivery=random.integers(0, months, rows)).under(Rule.of(Policy(capacity=capacity)))
@@ -57,11 +57,11 @@ def pool_of(rows, model=None, *, months=12, capacity=None, prevented=None):
         }
     )
     dates = [str(date(2030, 1, 1) + timedelta(30 * month)) for month in range(months)]
-    return Pool(people, people[[]], dates, dates, waiting=0, unmatched=0, trained_on=0, repeated=0)
+    return Cohort(people, people[[]], dates, dates, waiting=0, unmatched=0, trained_on=0, repeated=0)
 
 
-def monitored(release, pool, look=1, earlier=(), **policy):
-    return Audit.of(monitor(release, pool, Bar(Policy(**policy), None, look), [], earlier))
+def monitored(release, cohort, look=1, earlier=(), **policy):
+    return Audit.of(monitor(release, cohort, Significance(Policy(**policy), None, look), [], earlier))
 
 
 def test_a_confidence_sequence_holds_over_thousands_of_looks():
@@ -72,54 +72,54 @@ def test_a_confidence_sequence_holds_over_thousands_of_looks():
 
 
 def test_looks_are_free(release):
-    first, later = (monitored(release, pool_of(3000), look).to_dict() for look in (1, 50))
+    first, later = (monitored(release, made_cohort(3000), look).to_dict() for look in (1, 50))
     assert first["more_people"] and first | {"look": 50} == later
-    assert monitored(release, pool_of(20_000), 50).verdict == "pass"
+    assert monitored(release, made_cohort(20_000), 50).verdict == "pass"
 
 
 def test_the_outlook_says_when_it_will_settle_or_that_it_will_not(release):
-    soon = monitored(release, pool_of(3000)).to_dict()
+    soon = monitored(release, made_cohort(3000)).to_dict()
     assert (soon["monitoring"]["people_a_month"], soon["monitoring"]["outlook"]) == (250, "settles")
     assert soon["monitoring"]["months_to_settle"] == pytest.approx(soon["more_people"] / 250, abs=1)
-    never = monitored(release, pool_of(3000, capacity=0.05), capacity=0.05).to_dict()
+    never = monitored(release, made_cohort(3000, capacity=0.05), capacity=0.05).to_dict()
     assert never["monitoring"]["outlook"] == "never" and "will not settle" in " ".join(never["findings"])
     assert never["one_threshold"] and never["tops"] == []
 
 
 @pytest.mark.parametrize(("miss_ratio", "verdict"), [(1, "pass"), (1.5, "fail")])
 def test_a_verdict_is_reached_with_everyone_flagged_treated(release, miss_ratio, verdict):
-    pool = pool_of(60_000, Model.biased(miss_ratio), prevented=0.2)
-    result = monitored(release, pool, treatment_effect=[0.2, 0.5]).to_dict()
+    cohort = made_cohort(60_000, Model.biased(miss_ratio), prevented=0.2)
+    result = monitored(release, cohort, treatment_effect=[0.2, 0.5]).to_dict()
     assert (result["verdict"], result["rows"], result["rates_not_covered"]) == (verdict, 60_000, ["fpr", "tnr"])
     assert result["monitoring"]["treated"]["F"]["at_least_effect"]["fnr"] == pytest.approx(0.32, abs=0.015)
-    women = pool.people[pool.people["group"] == "F"]
+    women = cohort.people[cohort.people["group"] == "F"]
     assert f"{women['decision'].sum():,} of {len(women):,} were flagged" in result["findings"][1]
     assert result["groups"]["M"]["ratios"]["tnr"]["verdict"] is None
 
 
 def test_treatment_that_works_does_not_make_the_model_useless(release):
-    result = monitored(release, pool_of(30_000, prevented=0.95), treatment_effect=[0.5, 0.95]).to_dict()
+    result = monitored(release, made_cohort(30_000, prevented=0.95), treatment_effect=[0.5, 0.95]).to_dict()
     assert result["auc"] < 0.55 and result["verdict_with_everyone"] == "fail" and result["verdict"] != "fail"
 
 
 def test_the_few_flagged_who_were_not_treated_are_hidden(release):
-    pool = pool_of(3000, prevented=0.2)
-    pool.people.loc[pool.people.query("group == 'F' and decision == 1 and outcome == 1").index[:2], "treated"] = 0
-    treated = monitored(release, pool).published()["monitoring"]["treated"]
+    cohort = made_cohort(3000, prevented=0.2)
+    cohort.people.loc[cohort.people.query("group == 'F' and decision == 1 and outcome == 1").index[:2], "treated"] = 0
+    treated = monitored(release, cohort).published()["monitoring"]["treated"]
     assert [treated[name]["tp"] for name in "FM"] == [None, None] and treated["F"]["at_most_effect"] is None
     assert treated["F"]["n"] is None and treated["M"]["n"]
 
 
 @pytest.mark.parametrize("kept", ["outcome == 0", "outcome == 1", "group == 'F'", "decision == 1", "index < 1"])
 def test_a_pool_that_allows_no_comparison_is_inconclusive(release, kept):
-    people = pool_of(400).people.query(kept)
-    result = monitored(release, replace(pool_of(400), people=people, register=people[[]]))
+    people = made_cohort(400).people.query(kept)
+    result = monitored(release, replace(made_cohort(400), people=people, register=people[[]]))
     assert result.verdict == "inconclusive" and "Inconclusive" in result.to_html()
 
 
 def test_other_releases_and_rows_left_out_are_shown(release):
     earlier = [ReleaseVerdict(release="0123abcd", verdict="fail", rows=3)]
-    result = monitored(release, replace(pool_of(2000), trained_on=1234), earlier=earlier)
+    result = monitored(release, replace(made_cohort(2000), trained_on=1234), earlier=earlier)
     assert result.published()["monitoring"]["earlier"] == [dict(earlier[0]) | {"rows": None}]
     assert "0123abcd" in (page := result.to_html()) and "trained on them: 1,234" in page
 

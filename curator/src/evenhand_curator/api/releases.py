@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from evenhand_curator.auditing.suppression import Published, publish
-from evenhand_curator.choices import Criterion
+from evenhand_curator.choices import CriterionName
 from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.language import Language
 from evenhand_curator.proposing.proposal import propose_settings
@@ -61,7 +61,7 @@ def prepare(
     exclude: Sequence[str] | None = None,
     categorical: Sequence[str] | None = None,
     technique: str | None = None,
-    criterion: Criterion | None = None,
+    criterion: CriterionName | None = None,
     group_at_scoring: bool | None = None,
     chance_at_scoring: bool | None = None,
     own_rows: bool | None = None,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.consistency import Neighbourhoods
-from evenhand_curator.auditing.models import BarAmongModels
+from evenhand_curator.auditing.models import SignificanceAmongModels
 from evenhand_curator.auditing.result import AuditResult
 from evenhand_curator.auditing.rule import Rule, require_reach
 from evenhand_curator.auditing.table_figures import TableSections
@@ -36,9 +36,9 @@ def audit_table(whole: Table, roles: Roles, judged: Judged, policy: Policy, abou
     people = _undecided_cases(table, outcome, chosen, judged)
     scores: list[str | None] = [*judged.score] or [None]
     is_declared = judged.decision is not None or judged.threshold is not None or policy.capacity is not None
-    bar = BarAmongModels(policy, family=len(scores), models=len(scores))
+    significance = SignificanceAmongModels(policy, family=len(scores), models=len(scores))
     models = [
-        Assessment(cases, _reference(cases, chosen.reference, policy), bar, tests_the_top=not is_declared)
+        Assessment(cases, _reference(cases, chosen.reference, policy), significance, tests_the_top=not is_declared)
         for cases in (_decided(people, table, chosen, judged, score, policy) for score in scores)
     ]
     assessment = next(model for model in models if model.verdict == worst(one.verdict for one in models))

@@ -15,16 +15,16 @@ from evenhand_curator.auditing.sample_size import more_people
 from evenhand_curator.auditing.strata import Strata, pooled
 from evenhand_curator.auditing.tally import RATES, Cases, Tally, rate_places
 from evenhand_curator.auditing.verdict import (
-    JUDGED_RATES,
-    Bar,
     Counts,
     Pairs,
+    Significance,
     Tests,
     is_surely_outside,
     judge_pairs,
     paired,
     worst,
 )
+from evenhand_curator.criteria import CRITERIA
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Array
 
@@ -44,7 +44,7 @@ class Assessment:
     cases: Cases
     reference: int
     """Whose rates the others are shown against. No verdict depends on it."""
-    bar: Bar
+    significance: Significance
     fit_variance: Array | None = None
     """In a study, by group: a further variance of each rate, from the fitting of the models."""
     tests_the_top: bool = False
@@ -60,7 +60,7 @@ class Assessment:
         """As recorded."""
         tally = Tally.of(self.cases)
         if self.cases.rule and self.cases.rule.kind == "capacity":
-            tally = allowing_for_the_cut(tally, self.cases, tally.people >= self.bar.policy.min_group)
+            tally = allowing_for_the_cut(tally, self.cases, tally.people >= self.significance.policy.min_group)
         return tally if self.fit_variance is None else tally.widened(self.fit_variance)
 
     @cached_property
@@ -74,7 +74,10 @@ class Assessment:
         if not self.treated:
             return [self.tally]
         cells = self.treated.cells
-        return [treatment.without_treatment(self.tally, cells, effect) for effect in treatment.effects(self.bar.policy)]
+        return [
+            treatment.without_treatment(self.tally, cells, effect)
+            for effect in treatment.effects(self.significance.policy)
+        ]
 
     @cached_property
     def strata(self) -> Strata | None:
@@ -104,11 +107,11 @@ class Assessment:
 
     @cached_property
     def pairs(self) -> Pairs:
-        return Pairs.among(self.tally.people, self.bar.policy.min_group)
+        return Pairs.among(self.tally.people, self.significance.policy.min_group)
 
     @property
     def judged_rates(self) -> tuple[str, ...]:
-        return JUDGED_RATES[self.bar.policy.criterion]
+        return CRITERIA[self.significance.policy.criterion].judged_rates
 
     @property
     def loose_rates(self) -> tuple[str, ...]:
@@ -123,9 +126,15 @@ class Assessment:
     def tops(self) -> list["Assessment"]:
         if not self.tests_the_top or self.cases.score is None:
             return []
-        bar = replace(self.bar, family=self.bar.family * len(TOP_SHARES) / ERROR_FOR_TOPS)
+        significance = replace(self.significance, family=self.significance.family * len(TOP_SHARES) / ERROR_FOR_TOPS)
         return [
-            replace(self, cases=self.cases.under(Rule.top(share)), bar=bar, tests_the_top=False, is_a_top=True)
+            replace(
+                self,
+                cases=self.cases.under(Rule.top(share)),
+                significance=significance,
+                tests_the_top=False,
+                is_a_top=True,
+            )
             for share in TOP_SHARES
         ]
 
@@ -147,7 +156,7 @@ class Assessment:
 
     def judged_apart(self, readings: list[Counts]) -> Tests:
         assert self.strata
-        comparable = self.strata.can_compare(self.pairs, self.bar.policy.min_group)
+        comparable = self.strata.can_compare(self.pairs, self.significance.policy.min_group)
         found = self.judged([(a[comparable], b[comparable], c[comparable], d[comparable]) for a, b, c, d in readings])
         tests = np.zeros((3, *comparable.shape, len(RATES)), bool)
         tests[:, comparable] = found.passes, found.fails, found.differs
@@ -163,7 +172,11 @@ class Assessment:
     @np.errstate(divide="ignore", invalid="ignore")
     def judged(self, readings: list[Counts]) -> Tests:
         """What holds under every reading."""
-        bar = replace(self.bar, family=self.bar.family / (1 - ERROR_FOR_TOPS)) if self.tops else self.bar
+        significance = (
+            replace(self.significance, family=self.significance.family / (1 - ERROR_FOR_TOPS))
+            if self.tops
+            else self.significance
+        )
         signs = np.sign([hits / trials - base_hits / base_trials for hits, trials, base_hits, base_trials in readings])
         is_tested = np.isin(list(RATES), [rate for family in self.families for rate in family])
         passes = np.ones(signs[0].shape, bool) & is_tested
@@ -171,9 +184,9 @@ class Assessment:
         for hits, trials, base_hits, base_trials in readings:
             for places in map(rate_places, self.families):
                 counts = hits[:, places], trials[:, places], base_hits[:, places], base_trials[:, places]
-                own = judge_pairs(counts, bar)
+                own = judge_pairs(counts, significance)
                 passes[:, places] &= own.passes
-                fails[:, places] &= own.fails & (is_surely_outside(counts, bar) if self.is_a_top else True)
+                fails[:, places] &= own.fails & (is_surely_outside(counts, significance) if self.is_a_top else True)
                 differs[:, places] &= own.differs
         # One decision for everyone is equal for all, and says nothing.
         passes[:, slice(None) if self.is_constant else rate_places(self.loose_rates)] = False
@@ -204,12 +217,12 @@ class Assessment:
         return not self.tally.cells.reshape(-1, 2).sum(axis=0).all()
 
     def auc_estimate(self, auc: Auc) -> Estimate:
-        return auc.estimate(float(self.bar.z_at(0.25 / auc.trials, _AUC_MARGIN)))
+        return auc.estimate(float(self.significance.z_at(0.25 / auc.trials, _AUC_MARGIN)))
 
     @cached_property
     def auc_readings(self) -> list[Auc]:
         if self.auc and self.treated:
-            return treatment.aucs_without_treatment(self.auc, self.cases, self.bar.policy)
+            return treatment.aucs_without_treatment(self.auc, self.cases, self.significance.policy)
         return [self.auc] if self.auc else []
 
     @cached_property
@@ -219,8 +232,8 @@ class Assessment:
             return "pass"
         if self.is_constant:
             # A pool may so far hold only the outcomes of people with one decision.
-            return "inconclusive" if self.bar.look else "fail"
-        estimates, least = [self.auc_estimate(auc) for auc in self.auc_readings], self.bar.policy.least_auc
+            return "inconclusive" if self.significance.look else "fail"
+        estimates, least = [self.auc_estimate(auc) for auc in self.auc_readings], self.significance.policy.least_auc
         if estimates and all(one.high < max(least, USELESS_AUC) for one in estimates):
             return "fail"
         return "pass" if estimates and all(one.low > least for one in estimates) else "inconclusive"
@@ -243,10 +256,16 @@ class Assessment:
         if self.verdict != "inconclusive" or not aucs or is_blocked:
             return None
         auc = min(aucs, key=lambda one: one.value)
-        z, places, needs = float(self.bar.z_at(0.25 / auc.trials, _AUC_MARGIN)), rate_places(self.needed_rates), []
+        z, places, needs = (
+            float(self.significance.z_at(0.25 / auc.trials, _AUC_MARGIN)),
+            rate_places(self.needed_rates),
+            [],
+        )
         for reading in self._outer_readings():
             hits, trials = (counts[:, places] for counts in reading)
-            needs.append(more_people(hits, trials, self.tally.people, auc, z, self.bar, as_seen=self.has_a_gap))
+            needs.append(
+                more_people(hits, trials, self.tally.people, auc, z, self.significance, as_seen=self.has_a_gap)
+            )
         return None if None in needs else max(filter(None, needs))
 
     def _outer_readings(self) -> list[tuple[Array, Array]]:

@@ -119,12 +119,14 @@ class Comparer:
         recorded, *readings = self.paired(first, second)
         own, base = recorded[0] / recorded[1], recorded[2] / recorded[3]
         for counts in readings:
-            z = assessment.bar.ratio_z(counts)
+            z = assessment.significance.ratio_z(counts)
             limits.append([ratio_interval(*counts, z), difference_interval(*counts, z)])
         low, high = np.array(limits)[:, :, 0].min(axis=0), np.array(limits)[:, :, 1].max(axis=0)
         if assessment.treated:
             # At full precision they could be solved for the counts of the treated. The band's edges stay exact.
-            low[0], high[0] = np.exp(_outwards(np.log(low[0]), np.log(high[0]), assessment.bar.margin / _STEPS_TO_EDGE))
+            low[0], high[0] = np.exp(
+                _outwards(np.log(low[0]), np.log(high[0]), assessment.significance.margin / _STEPS_TO_EDGE)
+            )
             low[1], high[1] = _outwards(low[1], high[1], _GAP_STEP)
             low[0] = np.where(np.isnan(low[0]) & (own / base >= 0), 0, low[0])
         ratio, gap = np.stack([[own / base, own - base], low, high], axis=-1)

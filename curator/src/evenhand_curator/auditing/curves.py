@@ -79,7 +79,7 @@ def with_blurred_scores(assessment: Assessment, mask: Mask) -> Mask:
 
 def _bins(assessment: Assessment, mask: Mask) -> Iterator[tuple[int, Array, Array]]:
     """Each group that gets a curve, its rows, and the lowest score of each of its bins."""
-    cases, min_cell = assessment.cases, assessment.bar.policy.min_cell
+    cases, min_cell = assessment.cases, assessment.significance.policy.min_cell
     if cases.score is None or not len(cases.score) or cases.weight is not None:
         return
     starts, cut = _bin_starts(cases.score, cases)

@@ -87,7 +87,7 @@ def cells_among(groups: Mapping[str, ShownCounts], names: Sequence[str]) -> Arra
 
 def beside_earlier(mask: Mask, assessment: Assessment, earlier: Sequence[Earlier]) -> Mask:
     """The mask with stand-ins where they are needed."""
-    min_cell, rows = assessment.bar.policy.min_cell, int(assessment.tally.cells.sum())
+    min_cell, rows = assessment.significance.policy.min_cell, int(assessment.tally.cells.sum())
     basis, people = mask.basis(assessment.tally.cells), _people(assessment)
     shift, is_near = np.zeros_like(basis), False
     for one in earlier:

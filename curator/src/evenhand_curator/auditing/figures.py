@@ -13,7 +13,7 @@ from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.suppression import Counted, Mask, publishable
 from evenhand_curator.auditing.tally import CELLS, RATES
 from evenhand_curator.auditing.verdict import NAMED_CRITERIA
-from evenhand_curator.choices import Criterion, LanguageCode
+from evenhand_curator.choices import CriterionName, LanguageCode
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Record
 
@@ -74,7 +74,7 @@ class Judgement(Counted):
     baseline_accuracy: float | None = None
     """With one decision for everyone."""
     reference: str
-    criterion: Criterion
+    criterion: CriterionName
     band: float
     tolerance: float = 0
     least_auc: float = 0.5
@@ -105,8 +105,8 @@ class Judgement(Counted):
 
 
 def judgement(assessment: Assessment, mask: Mask | None = None) -> Judgement:
-    cases, cells, bar = assessment.cases, assessment.tally.cells, assessment.bar
-    is_exact, min_cell = mask is None, bar.policy.min_cell if mask else 1
+    cases, cells, significance = assessment.cases, assessment.tally.cells, assessment.significance
+    is_exact, min_cell = mask is None, significance.policy.min_cell if mask else 1
     mask = mask or Mask.nothing(len(cells))
     rows, totals = int(assessment.tally.rows.sum()), cells.sum(axis=0)
     blurred = assessment if mask.scores is None else replace(assessment, cases=replace(cases, score=mask.scores))
@@ -135,16 +135,16 @@ def judgement(assessment: Assessment, mask: Mask | None = None) -> Judgement:
         accuracy=share(totals[[0, 3]].sum()),
         baseline_accuracy=share(max(totals[:2].sum(), totals[2:].sum())),
         reference=cases.groups.names[assessment.reference],
-        criterion=bar.policy.criterion,
-        band=bar.policy.band,
-        tolerance=bar.policy.tolerance,
-        least_auc=bar.policy.least_auc,
-        confidence=bar.policy.confidence,
-        ratio_confidence=round(1 - 2 * bar.pass_error, 10),
-        submission=bar.submission,
-        look=bar.look,
-        min_group=bar.policy.min_group,
-        min_cell=bar.policy.min_cell,
+        criterion=significance.policy.criterion,
+        band=significance.policy.band,
+        tolerance=significance.policy.tolerance,
+        least_auc=significance.policy.least_auc,
+        confidence=significance.policy.confidence,
+        ratio_confidence=round(1 - 2 * significance.pass_error, 10),
+        submission=significance.submission,
+        look=significance.look,
+        min_group=significance.policy.min_group,
+        min_cell=significance.policy.min_cell,
         equality=assessment.equality,
         usefulness=assessment.usefulness,
         constant_decisions=assessment.is_constant,
@@ -188,7 +188,7 @@ def _groups(comparer: Comparer, blurred: Assessment, is_exact: bool) -> dict[str
     tally, ratios = assessment.tally, comparer.ratios()
     basis, counts = mask.basis(tally.cells), mask.counts(tally.rows)
     hits, trials = tally.effective(basis)
-    z = z_score((1 - assessment.bar.policy.confidence) / 2)
+    z = z_score((1 - assessment.significance.policy.confidence) / 2)
     rates = np.stack([hits / trials, *wilson(hits, trials, z)], axis=-1)
 
     groups = {}

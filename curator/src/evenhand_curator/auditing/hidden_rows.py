@@ -24,7 +24,7 @@ class HiddenRows(Record):
 
 
 def hidden_rows(assessment: Assessment, mask: Mask) -> dict[str, HiddenRows]:
-    cells, unit, found = assessment.tally.rows.reshape(-1, 2, 2), assessment.bar.policy.min_cell, {}
+    cells, unit, found = assessment.tally.rows.reshape(-1, 2, 2), assessment.significance.policy.min_cell, {}
     heads = assessment.tally.heads.reshape(-1, 2, 2)
     for outcome, side in enumerate(SIDES):
         groups = np.flatnonzero(mask.hidden[:, outcome])

@@ -11,13 +11,13 @@ from evenhand_curator.auditing.curves import with_blurred_scores
 from evenhand_curator.auditing.figures import judgement
 from evenhand_curator.auditing.suppression import Mask, mask_for
 from evenhand_curator.auditing.tally import rate_places
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.verdict import Significance
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Record
 
 
 @dataclass(frozen=True)
-class BarAmongModels(Bar):
+class SignificanceAmongModels(Significance):
     """Whoever picks a model that passes has had a try with each, so the models share the chance of a false pass."""
 
     models: int = 1
@@ -44,7 +44,7 @@ def side_by_side(models: Mapping[str, Assessment], mask: Mask | None) -> dict[st
     Two models may differ on a few people only, and exact figures could be subtracted.
     """
     first = next(iter(models.values()))
-    unit = first.bar.policy.min_cell if mask else 1
+    unit = first.significance.policy.min_cell if mask else 1
     shared = mask and mask_for([model.tally for model in models.values()], unit, also=mask.hidden)
     return {name: _figures(model, shared, unit) for name, model in models.items()}
 

@@ -108,8 +108,11 @@ class AuditResult:
 
     def suppressed(self) -> AuditFigures:
         tallies = [one.tally for one in (self.assessment, self.before) if one]
-        mask = with_blurred_scores(self.assessment, mask_for(tallies, self.assessment.bar.policy.min_cell))
-        mask, min_cell = beside_earlier(mask, self.assessment, self._related), self.assessment.bar.policy.min_cell
+        mask = with_blurred_scores(self.assessment, mask_for(tallies, self.assessment.significance.policy.min_cell))
+        mask, min_cell = (
+            beside_earlier(mask, self.assessment, self._related),
+            self.assessment.significance.policy.min_cell,
+        )
         curves = score_curves(self.assessment, mask) if mask.shift is None else {}
         curves = {} if curves_differ_by_few(curves, self._related, min_cell) else curves
         shown = (self if mask.shift is None else replace(self, before=None, flips=None))._figures(mask)
@@ -124,7 +127,7 @@ class AuditResult:
         )
 
     def _figures(self, mask: Mask | None) -> AuditFigures:
-        min_cell = self.assessment.bar.policy.min_cell if mask else 1
+        min_cell = self.assessment.significance.policy.min_cell if mask else 1
         judged, masks = judgement(self.assessment, mask), self._masks_of_others(mask) if mask else {}
         before = judgement(self.before, mask and self._mask_of_before(self.before, mask)) if self.before else None
         shown = AuditFigures(
@@ -149,7 +152,7 @@ class AuditResult:
         """A table that shares a subtotal with an earlier one could undo the hiding, and then gives verdicts only."""
         shown, masks = [(self.assessment.cases.groups, mask)], {}
         for name, other in self.other_attributes.items():
-            groups, own = other.cases.groups, mask_for([other.tally], other.bar.policy.min_cell)
+            groups, own = other.cases.groups, mask_for([other.tally], other.significance.policy.min_cell)
             undoes = any((own.hidden.any() or its.hidden.any()) and share_a_subtotal(groups, one) for one, its in shown)
             if undoes or mask.shift is not None or self._is_near_earlier(name, own):
                 own = Mask.everything(len(groups.names))
@@ -171,7 +174,7 @@ class AuditResult:
     def _mask_of_before(self, before: Assessment, mask: Mask) -> Mask:
         if not self.is_same_ranking:
             return replace(mask, scores=None)
-        tallies, min_cell = [self.assessment.tally, before.tally], before.bar.policy.min_cell
+        tallies, min_cell = [self.assessment.tally, before.tally], before.significance.policy.min_cell
         few_moved = is_small(np.abs(tallies[0].cells - tallies[1].cells), min_cell)[:, ::2]
         own = mask_for(tallies, min_cell, also=few_moved | mask.hidden) if few_moved.any() else mask
         return with_blurred_scores(before, replace(own, scores=None))

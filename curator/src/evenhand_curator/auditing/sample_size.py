@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand_curator.auditing.auc import Auc
 from evenhand_curator.auditing.intervals import z_score
-from evenhand_curator.auditing.verdict import Bar, Pairs, judge_pairs
+from evenhand_curator.auditing.verdict import Pairs, Significance, judge_pairs
 from evenhand_shared.records import Array
 
 CHANCE = 0.8
@@ -15,7 +15,7 @@ _MOST_GROWTH = 100_000
 
 
 def more_people(
-    hits: Array, trials: Array, people: Array, auc: Auc, auc_z: float, bar: Bar, *, as_seen: bool
+    hits: Array, trials: Array, people: Array, auc: Auc, auc_z: float, significance: Significance, *, as_seen: bool
 ) -> int | None:
     """The further people who, joined to these, give a conclusive verdict with probability `CHANCE`.
 
@@ -26,9 +26,9 @@ def more_people(
     rates = (seen_hits / np.maximum(seen_trials, 1e-9)).clip(0, 1)
 
     def is_enough(growth: float) -> bool:
-        return _chance_of_verdict(hits, trials, people, rates, bar, growth) >= CHANCE
+        return _chance_of_verdict(hits, trials, people, rates, significance, growth) >= CHANCE
 
-    if (lead := auc.value - bar.policy.least_auc) <= 0:
+    if (lead := auc.value - significance.policy.least_auc) <= 0:
         return None
     # The AUC's lower limit must clear the least acceptable one as well.
     too_few = max(((auc_z + z_score(1 - CHANCE)) / (2 * lead)) ** 2 / auc.trials - 1, 0.02)
@@ -45,9 +45,11 @@ def more_people(
     return math.ceil(needed / unit) * unit
 
 
-def _chance_of_verdict(hits: Array, trials: Array, people: Array, rates: Array, bar: Bar, growth: float) -> float:
+def _chance_of_verdict(
+    hits: Array, trials: Array, people: Array, rates: Array, significance: Significance, growth: float
+) -> float:
     # A small group may grow large enough to be covered, and then it must be settled too.
-    pairs = Pairs.among(people * (1 + growth), bar.policy.min_group)
+    pairs = Pairs.among(people * (1 + growth), significance.policy.min_group)
     if not pairs.can_block.any():
         return 0.0
     futures = int(np.clip(_MOST_COMPARISONS // len(pairs.first), _FEWEST_FUTURES, _FUTURES))
@@ -55,5 +57,5 @@ def _chance_of_verdict(hits: Array, trials: Array, people: Array, rates: Array, 
     tests = new_trials[:, ::2].round().astype(np.int64)
     shares = np.random.default_rng(0).binomial(tests, rates[..., ::2], (futures, *tests.shape)) / tests.clip(1)
     shares = np.stack([shares, 1 - shares], axis=-1).reshape(futures, len(hits), -1)[..., : hits.shape[1]]
-    found = judge_pairs(pairs.counts(hits + shares * new_trials, trials + new_trials), bar)
+    found = judge_pairs(pairs.counts(hits + shares * new_trials, trials + new_trials), significance)
     return float((found.passes[:, pairs.can_block].all(axis=(1, 2)) | found.fails.any(axis=(1, 2))).mean())

@@ -8,7 +8,7 @@ import pandas as pd
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.intervals import z_score
 from evenhand_curator.auditing.tally import HITS, TRIALS, rate_places
-from evenhand_curator.auditing.verdict import TOLD_RATES
+from evenhand_curator.criteria import CRITERIA
 from evenhand_shared.records import Array, Record
 
 
@@ -22,8 +22,8 @@ class Shift(Record):
 
     @classmethod
     def between(cls, before: Assessment, after: Assessment) -> Self:
-        told = TOLD_RATES[after.bar.policy.criterion]
-        error = after.bar.fail_error / (2 * len(told))
+        told = CRITERIA[after.significance.policy.criterion].told_rates
+        error = after.significance.fail_error / (2 * len(told))
         gaps: dict[str, Literal["shrank", "grew"]] = {}
         rose = {}
         for rate in told:
@@ -39,7 +39,7 @@ class Shift(Record):
             rose[rate] = [after.cases.groups.names[group] for group in risen]
         found = after.cases.outcome * (after.cases.decision.astype(int) - before.cases.decision)
         found = found if after.cases.person is None else np.bincount(after.cases.person, found)
-        reached = abs(found.sum()) > z_score(after.bar.fail_error / 2) * np.sqrt((found**2).sum())
+        reached = abs(found.sum()) > z_score(after.significance.fail_error / 2) * np.sqrt((found**2).sum())
         return cls(gaps=gaps, rose=rose, reached=bool(reached))
 
 

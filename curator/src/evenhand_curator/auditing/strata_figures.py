@@ -52,7 +52,7 @@ def strata_figures(comparer: Comparer) -> StrataFigures | None:
 
     own_ratios, sides = _own_ratios(comparer, first, second), (np.array([first]), np.array([second]))
     together = comparer.compared(*sides)[1][0]
-    comparable = assessment.strata.can_compare(pairs, assessment.bar.policy.min_group)
+    comparable = assessment.strata.can_compare(pairs, assessment.significance.policy.min_group)
     own, each = assessment.own_tests, {}
     verdicts = np.select([own.fails, own.passes], ["fail", "pass"], "inconclusive").astype(object)
     verdicts[~comparable] = None
@@ -74,7 +74,9 @@ def strata_figures(comparer: Comparer) -> StrataFigures | None:
         pooled={rate: Ratio.of(together[at], verdict=comparer.verdict(pair, at)) for rate, at in rates.items()},
         each=each,
         disagreement={rate: chance and round(chance, 3) for rate, chance in chances.items()},
-        disagree=any(one is not None and one < assessment.bar.fail_error / len(rates) for one in chances.values()),
+        disagree=any(
+            one is not None and one < assessment.significance.fail_error / len(rates) for one in chances.values()
+        ),
     )
 
 
@@ -103,7 +105,7 @@ def _own_ratios(comparer: Comparer, first: int, second: int) -> Array:
         recorded, *readings = assessment.strata.apart(assessment.pairs, *sides)
     else:
         readings = [recorded := comparer.apart(*sides)]
-    limits = np.array([ratio_interval(*counts, assessment.bar.ratio_z(counts)) for counts in readings])
+    limits = np.array([ratio_interval(*counts, assessment.significance.ratio_z(counts)) for counts in readings])
     value = recorded[0] / recorded[1] / (recorded[2] / recorded[3])
     ratios = np.stack([value, limits[:, 0].min(axis=0), limits[:, 1].max(axis=0)], axis=-1)[:, 0]
     is_hidden = _hidden(comparer, [first, second]).repeat(2, axis=1) @ TRIALS > 0

@@ -15,7 +15,7 @@ from evenhand_curator.auditing.result import AuditFigures
 from evenhand_curator.auditing.strata_figures import StrataFigures, strata_figures
 from evenhand_curator.auditing.suppression import Mask, publishable
 from evenhand_curator.auditing.tally import CELLS, RATES, rate_places
-from evenhand_curator.auditing.verdict import TOLD_RATES
+from evenhand_curator.criteria import CRITERIA
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Record
 
@@ -68,7 +68,7 @@ class TableSections:
 
     def added_to(self, shown: AuditFigures, mask: Mask | None, _earlier: Sequence[Earlier]) -> AuditFigures:
         cases, tally = self.assessment.cases, self.assessment.tally
-        min_cell = self.assessment.bar.policy.min_cell if mask else 1
+        min_cell = self.assessment.significance.policy.min_cell if mask else 1
         comparer = Comparer(self.assessment, mask or Mask.nothing(len(shown.groups)), min_cell=min_cell)
         effective = tally.effective()[1][:, rate_places(["selection"])].sum()
         figures = TableFigures(
@@ -112,7 +112,10 @@ def _reversal(without: Comparer, within: Comparer) -> Reversal | None:
     """The widest such gap, among those that are beyond chance on at least one of the two counts."""
     both, pairs = (without.assessment, within.assessment), within.assessment.pairs
     gaps = [a / b - c / d for a, b, c, d in (one.paired(pairs.first, pairs.second)[0] for one in both)]
-    told = np.isin(list(RATES), TOLD_RATES[within.assessment.bar.policy.criterion]) & pairs.can_block[:, None]
+    told = (
+        np.isin(list(RATES), CRITERIA[within.assessment.significance.policy.criterion].told_rates)
+        & pairs.can_block[:, None]
+    )
     is_reversed = told & (gaps[0] * gaps[1] < -1e-12) & (both[0].tests.differs | both[1].tests.differs)
     if not is_reversed.any():
         return None

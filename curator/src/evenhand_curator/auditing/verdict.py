@@ -17,25 +17,13 @@ from evenhand_curator.auditing.intervals import (
     wilson,
     z_score,
 )
-from evenhand_curator.choices import Criterion
+from evenhand_curator.criteria import CRITERIA
 from evenhand_curator.settings import Policy
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Array
 
-JUDGED_RATES: dict[Criterion, tuple[str, ...]] = {
-    "error-rates": ("tpr", "fnr", "fpr", "tnr"),
-    "equal-opportunity": ("tpr", "fnr"),
-    "parity": ("selection",),
-}
-"""A rate and its complement stand side by side: they are one test."""
-
-TOLD_RATES = {name: [rate for rate in rates if rate not in ("tpr", "tnr")] for name, rates in JUDGED_RATES.items()}
-"""One of each test, the one that people speak of."""
-
 NAMED_CRITERIA = {
-    "statistical_parity": ("selection",),
-    "equal_opportunity": ("tpr", "fnr"),
-    "equalised_odds": ("tpr", "fnr", "fpr", "tnr"),
+    **{criterion.term: criterion.judged_rates for criterion in reversed(CRITERIA.values())},
     "predictive_parity": ("precision",),
     "accuracy_parity": ("accuracy",),
 }
@@ -48,14 +36,14 @@ Counts = tuple[Array, Array, Array, Array]
 
 
 @dataclass(frozen=True)
-class Bar:
+class Significance:
     """How sure a verdict must be. Repeated submissions share one error rate: 1/2 + 1/6 + 1/12 + … = 1."""
 
     policy: Policy
     submission: int | None = 1
     """Which different set of predictions this is on the same audit people. None if they are not judged."""
     look: int | None = None
-    """Under monitoring, how many times the growing pool has been judged. The bar is the same for every look."""
+    """Under monitoring, how many times the growing cohort has been judged. The level is the same for every look."""
     family: float = 1
     """How many verdicts like this one share the chance of failing by luck, as those of a study do."""
 
@@ -82,7 +70,7 @@ class Bar:
         """For the interval of an estimate that should lie within `margin`. Under monitoring, a confidence sequence."""
         if not self.look:
             return self.z
-        # The first is narrowest where a pass is in reach. The second only keeps a small pool's intervals readable.
+        # The first is narrowest where a pass is in reach. The second only keeps a small cohort's intervals readable.
         return np.asarray(
             np.minimum(
                 mixture_z(variance, self.pass_error, margin / 2, margin / 4),
@@ -137,46 +125,46 @@ def paired(hits: Array, trials: Array, first: Array, second: Array) -> Counts:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def judge_pairs(counts: Counts, bar: Bar) -> Tests:
+def judge_pairs(counts: Counts, significance: Significance) -> Tests:
     """The rates are one family of tests: a single rate, or pairs of complements."""
-    band, tolerance = bar.policy.band, bar.policy.tolerance
+    band, tolerance = significance.policy.band, significance.policy.tolerance
     rate, base = counts[0] / counts[1], counts[2] / counts[3]
     outside = (np.minimum(rate, base) < (band - 1e-12) * np.maximum(rate, base)) & (np.abs(rate - base) > tolerance)
-    differs = _differs(counts, bar).repeat(2, axis=-1)[..., : rate.shape[-1]]
-    return Tests(_is_inside(counts, bar), outside & differs, differs)
+    differs = _differs(counts, significance).repeat(2, axis=-1)[..., : rate.shape[-1]]
+    return Tests(_is_inside(counts, significance), outside & differs, differs)
 
 
-def is_surely_outside(counts: Counts, bar: Bar) -> Array:
+def is_surely_outside(counts: Counts, significance: Significance) -> Array:
     """Whether the ratio's whole interval lies outside the band."""
-    z, band = bar.ratio_z(counts), bar.policy.band
+    z, band = significance.ratio_z(counts), significance.policy.band
     return (ratio_score(*counts, band) <= -z) | (ratio_score(*counts, 1 / band) >= z)
 
 
-def _is_inside(counts: Counts, bar: Bar) -> Array:
-    z, band, tolerance = bar.ratio_z(counts), bar.policy.band, bar.policy.tolerance
+def _is_inside(counts: Counts, significance: Significance) -> Array:
+    z, band, tolerance = significance.ratio_z(counts), significance.policy.band, significance.policy.tolerance
     inside = (ratio_score(*counts, band) >= z) & (ratio_score(*counts, 1 / band) <= -z)
     # A count only grows, so a run of no hits needs no allowance for looks.
-    highest = np.maximum(wilson(*counts[:2], bar.z)[1], wilson(*counts[2:], bar.z)[1])
+    highest = np.maximum(wilson(*counts[:2], significance.z)[1], wilson(*counts[2:], significance.z)[1])
     inside |= (counts[0] + counts[2] == 0) & (highest < NEGLIGIBLE_RATE)
     if tolerance:
-        low, high = difference_interval(*counts, bar.z_at(variances(*counts)[1], tolerance))
+        low, high = difference_interval(*counts, significance.z_at(variances(*counts)[1], tolerance))
         inside |= (low > -tolerance) & (high < tolerance)
     return inside
 
 
-def _differs(counts: Counts, bar: Bar) -> Array:
+def _differs(counts: Counts, significance: Significance) -> Array:
     """By pair and test. All pairs, tests and sides share the error."""
     hits, trials, base_hits, base_trials = (count[..., ::2] for count in counts)
     scores = difference_score(hits, trials, base_hits, base_trials)
     if not scores.size:
         return np.zeros(scores.shape, bool)
-    if not bar.look:
-        return holm(scores.reshape(*scores.shape[:-2], -1), bar.fail_error).reshape(scores.shape)
+    if not significance.look:
+        return holm(scores.reshape(*scores.shape[:-2], -1), significance.fail_error).reshape(scores.shape)
     # Of a rate and its complement, the rarer has the ratio that leaves the band first.
     pooled = (hits + base_hits) / (trials + base_trials)
     variance = np.maximum(pooled / (1 - pooled), (1 - pooled) / pooled) * (1 / trials + 1 / base_trials)
-    error = bar.fail_error / (2 * scores.shape[-2] * scores.shape[-1])
-    return scores > mixture_z(variance, error, bar.margin, bar.margin)
+    error = significance.fail_error / (2 * scores.shape[-2] * scores.shape[-1])
+    return scores > mixture_z(variance, error, significance.margin, significance.margin)
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:

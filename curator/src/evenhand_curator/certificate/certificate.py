@@ -116,7 +116,7 @@ class Certificate:
             model: (self.before[model].assessment.at_share_of(own.assessment), own.assessment)
             for model, own in self.after.items()
         }
-        mask = mask_for([one.tally for both in sides.values() for one in both], first.bar.policy.min_cell)
+        mask = mask_for([one.tally for both in sides.values() for one in both], first.significance.policy.min_cell)
         mask, models = beside_earlier(mask, first, earlier), {}
         for model, (old, new) in sides.items():
             before, after = judgement(old, mask), judgement(new, mask)

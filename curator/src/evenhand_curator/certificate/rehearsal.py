@@ -11,7 +11,7 @@ import evenhand_vendor
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.tally import Cases
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.verdict import Significance
 from evenhand_curator.certificate.view import View
 from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.techniques.base import Setup
@@ -38,5 +38,7 @@ class Rehearsal:
         group, outcome = rows.group[once], rows.outcome[once]
         cases = Cases.scored(Groups(group_names, group), outcome, score[once], Rule.of(setup.policy))
         return cls(
-            fitted, score, Assessment(cases, reference, Bar(setup.policy), tests_the_top=setup.policy.capacity is None)
+            fitted,
+            score,
+            Assessment(cases, reference, Significance(setup.policy), tests_the_top=setup.policy.capacity is None),
         )

@@ -95,7 +95,7 @@ class _Run:
             candidate=self.candidate,
             concealment=self.concealment.verdict,
             adversary_auc=estimate and round(estimate.value, 2),
-            fairness=replace(first, cases=pooled.under(Rule.of(first.bar.policy))).verdict,
+            fairness=replace(first, cases=pooled.under(Rule.of(first.significance.policy))).verdict,
             auc=round(fmean(one.auc.value if one.auc else 0.5 for one in self.rehearsals), 3),
             fidelity=self.fidelity,
             uses_group=self.traits.uses_group,

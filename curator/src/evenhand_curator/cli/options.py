@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from evenhand_curator.choices import Criterion, DateOrder, DecimalMark, LanguageCode
+from evenhand_curator.choices import CriterionName, DateOrder, DecimalMark, LanguageCode
 from evenhand_curator.passphrases import AttendedFolder
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.terminal import MAX_SEED
@@ -51,7 +51,9 @@ NoChance = Annotated[bool, Option("--no-chance", help="Equal data must give an e
 OwnRows = Annotated[bool, Option("--own-rows", help="The vendor must get a row of its own for each person.")]
 Capacity = Annotated[str | None, Option(metavar="SHARE", help="Flag this share from the top, such as 10%.")]
 Horizon = Annotated[int | None, Option(metavar="DAYS", help="The outcome is an event within this many days.")]
-CriterionOption = Annotated[Criterion | None, Option("--criterion", help="What must be equal. Default: error-rates.")]
+CriterionOption = Annotated[
+    CriterionName | None, Option("--criterion", help="What must be equal. Default: error-rates.")
+]
 LanguageOption = Annotated[LanguageCode | None, Option("--language", help="The report's language. Default: en.")]
 Seed = Annotated[int | None, Option(min=0, max=MAX_SEED, metavar="N", help="The same seed gives the same result.")]
 ReleaseOption = Annotated[

@@ -8,6 +8,7 @@ from evenhand_curator.cli import options
 from evenhand_curator.cli.comparisons import models_text, strata_text
 from evenhand_curator.cli.options import HERE
 from evenhand_curator.cli.summaries import audit_text, finish_audit
+from evenhand_curator.criteria import CRITERIA
 from evenhand_curator.language import Language, translatable
 from evenhand_shared.errors import BadInput
 from evenhand_shared.terminal import AsJson, OutFolder, command
@@ -84,7 +85,7 @@ def audit(
         from evenhand_curator.workspace.outputs import AUDIT_FILES, require_room
         from evenhand_shared.files import write_files
 
-        if outcome is None and criterion not in (None, "parity"):
+        if outcome is None and criterion and CRITERIA[criterion].is_given_outcome:
             raise BadInput(f"--criterion {criterion} judges mistakes, so it needs --outcome. Give it, or leave it out.")
         require_room(out, AUDIT_FILES, [table])
         settings = read_settings_if_any(HERE)

@@ -37,12 +37,14 @@ def shown(value: float | None, spec: str, _: Language = ENGLISH) -> str:
 
 def audit_text(figures: "Judgement", *further: str) -> str:
     """In the language of its findings."""
-    from evenhand_curator.auditing.verdict import JUDGED_RATES
+    from evenhand_curator.criteria import CRITERIA
     from evenhand_curator.report.wording.verdict import percent_format, rule_sentence
     from evenhand_curator.report.words import VERDICT_NAMES
 
     _, groups = Language(figures.language), figures.groups.items()
-    rates = {rate: _("Flagged") if rate == "selection" else rate.upper() for rate in JUDGED_RATES[figures.criterion]}
+    rates = {
+        rate: _("Flagged") if rate == "selection" else rate.upper() for rate in CRITERIA[figures.criterion].judged_rates
+    }
     cells = ["tp", "fn", "fp", "tn"] if figures.usefulness else []
     counts = [
         [name, *(shown(getattr(group, key), ",", _) for key in ("n", *cells))]

@@ -9,7 +9,7 @@ import numpy as np
 from evenhand_curator.auditing.hidden_rows import SIDES
 from evenhand_curator.auditing.intervals import z_score
 from evenhand_curator.auditing.tally import CELLS, RATES, TRIALS
-from evenhand_curator.combining.signed_audit import Cells, Group, Limits, SignedAudit
+from evenhand_curator.combining.signed_audit import Cells, Group, RateInterval, SignedAudit
 from evenhand_shared.records import Array
 
 _FLAGGED_SHARE = ("fpr", "tpr")
@@ -51,7 +51,7 @@ class Bounds:
         return cls(cells, treated, effects, np.array(people), shown)
 
 
-def trials_behind(estimate: Limits, confidence: float) -> float:
+def trials_behind(estimate: RateInterval, confidence: float) -> float:
     """The independent trials for which this is the Wilson interval, or NaN. At a limit L, (p − L)² n = z² L (1 − L)."""
     if estimate.value is None or estimate.low is None or estimate.high is None or estimate.low == estimate.high:
         return np.nan

@@ -13,7 +13,7 @@ from evenhand_curator.auditing.auc import Auc
 from evenhand_curator.auditing.comparisons import SMALL_GROUPS
 from evenhand_curator.auditing.strata import Strata
 from evenhand_curator.auditing.tally import RATES, TRIALS, Cases, Tally, rate_places
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.verdict import Significance
 from evenhand_curator.combining.agreement import POLICY_KEYS
 from evenhand_curator.combining.bounds import Bounds, trials_behind
 from evenhand_curator.combining.signed_audit import SignedAudit
@@ -43,7 +43,7 @@ class Joint(Assessment):
         nobody = np.zeros(0, np.int8)
         reference = int(np.where(np.array(groups) == UNKNOWN, -1, bounds.people.sum(axis=0)).argmax())
         cases = Cases(Groups(groups, nobody), nobody, nobody)
-        return cls(cases, reference, _bar(list(audits.values())), audits=audits, bounds=bounds)
+        return cls(cases, reference, _significance(list(audits.values())), audits=audits, bounds=bounds)
 
     @property
     def has_treated(self) -> bool:
@@ -64,7 +64,7 @@ class Joint(Assessment):
             )
             return Tally(cells, cells, bounds.people, effects)
 
-        effects = treatment.effects(self.bar.policy) if self.has_treated else [0.0]
+        effects = treatment.effects(self.significance.policy) if self.has_treated else [0.0]
         return Strata(list(self.audits), tally(0), [(tally(1, effect), tally(2, effect)) for effect in effects])
 
     @cached_property
@@ -77,7 +77,7 @@ class Joint(Assessment):
 
     @property
     def loose_rates(self) -> tuple[str, ...]:
-        return LOOSE_RATES if self.has_treated and len(treatment.effects(self.bar.policy)) > 1 else ()
+        return LOOSE_RATES if self.has_treated and len(treatment.effects(self.significance.policy)) > 1 else ()
 
     @cached_property
     def auc(self) -> Auc | None:
@@ -148,7 +148,7 @@ class Joint(Assessment):
         return None if self.obstacles or self.is_bounded.any() else super().more_people
 
 
-def _bar(audits: list[SignedAudit]) -> Bar:
+def _significance(audits: list[SignedAudit]) -> Significance:
     """Each further submission, to any of the curators, was one more try at a joint pass."""
     ranges = [
         audit.monitoring.treatment_effect or Policy().treatment_effect
@@ -161,4 +161,6 @@ def _bar(audits: list[SignedAudit]) -> Bar:
         min_cell=1,  # all that is used here has been published
     )
     tries = [audit.submission for audit in audits if audit.submission]
-    return Bar(policy, 1 + sum(tries) - len(tries) if tries else None, max(audit.look or 0 for audit in audits) or None)
+    return Significance(
+        policy, 1 + sum(tries) - len(tries) if tries else None, max(audit.look or 0 for audit in audits) or None
+    )

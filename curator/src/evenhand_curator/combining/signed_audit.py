@@ -3,7 +3,7 @@
 from pydantic import ConfigDict
 
 from evenhand_curator.auditing.hidden_rows import HiddenRows
-from evenhand_curator.choices import Criterion
+from evenhand_curator.choices import CriterionName
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Record
 
@@ -14,7 +14,7 @@ class _Part(Record):
     model_config = ConfigDict(extra="ignore")
 
 
-class Limits(_Part):
+class RateInterval(_Part):
     value: float | None = None
     low: float | None
     high: float | None
@@ -31,7 +31,7 @@ class Cells(_Part):
 class Group(Cells):
     covered: bool
     hidden: bool
-    rates: dict[str, Limits]
+    rates: dict[str, RateInterval]
 
 
 class _Monitoring(_Part):
@@ -62,7 +62,7 @@ class SignedAudit(_Part):
     outcome: str
     positive: str
     protected: list[str]
-    criterion: Criterion
+    criterion: CriterionName
     band: float
     confidence: float
     min_group: int
@@ -78,7 +78,7 @@ class SignedAudit(_Part):
     beside_earlier: bool = False
     people: int | None
     auc: float | None
-    auc_interval: Limits | None
+    auc_interval: RateInterval | None
     groups: dict[str, Group]
     hidden_rows: dict[str, HiddenRows] = {}
     worst_pair: _Pair | None = None

@@ -12,7 +12,7 @@ from evenhand_curator.auditing.consistency import Neighbourhoods
 from evenhand_curator.auditing.result import AuditResult, Origin
 from evenhand_curator.auditing.rule import Rule, require_reach
 from evenhand_curator.auditing.tally import Cases
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.verdict import Significance
 from evenhand_curator.auditing.yardstick import Yardstick
 from evenhand_curator.dataset.groups import Groups, with_default_bands
 from evenhand_curator.reading import spelling
@@ -35,8 +35,8 @@ def audit_of(release: Release, submission: Submission, also_by: Sequence[str] = 
             require_reach(submission.score, "The predictions", f"{remedy}. No submission was counted")
         if (digest := submission_digest(submission, policy)) not in release.submissions:
             release.submissions.append(digest)
-        bar = Bar(policy, release.submissions.index(digest) + 1)
-        assessment = Assessment(cases, reference, bar, tests_the_top=policy.capacity is None)
+        significance = Significance(policy, release.submissions.index(digest) + 1)
+        assessment = Assessment(cases, reference, significance, tests_the_top=policy.capacity is None)
         before = replace(cases, score=people["before"].to_numpy(float)).at_share_of(cases)
         neighbourhoods = Neighbourhoods.of(held.frame[list(release.settings.features)], people["token"].to_numpy())
         return AuditResult(
@@ -44,7 +44,7 @@ def audit_of(release: Release, submission: Submission, also_by: Sequence[str] = 
             roles,
             release.settings.about,
             further_rows=int(release.people["token"].isin(people["token"]).sum()) - len(people),
-            before=Assessment(before, reference, Bar(policy)),
+            before=Assessment(before, reference, Significance(policy)),
             other_attributes=by_other_attributes(assessment, held, roles),
             consistency=neighbourhoods.consistency(cases.decision) if neighbourhoods else None,
             flips=_flips(submission, people.index, cases),

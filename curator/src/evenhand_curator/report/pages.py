@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from evenhand_curator.auditing.comparisons import SMALL_GROUPS
 from evenhand_curator.auditing.suppression import Published
-from evenhand_curator.auditing.verdict import JUDGED_RATES, TOLD_RATES
 from evenhand_curator.choices import LanguageCode
+from evenhand_curator.criteria import CRITERIA
 from evenhand_curator.report import comparison_charts, ratio_chart, score_charts, techniques_chart, words
 from evenhand_curator.report.trend_chart import trend_chart
 from evenhand_curator.report.wording.verdict import percent_format, rule_sentence
@@ -44,9 +44,8 @@ def page(template: str, report: Published[Record], language: LanguageCode, **cha
     environment.globals.update(
         _=_,
         words=words,
-        judged_rates=JUDGED_RATES,
+        criteria=CRITERIA,
         percent_format=percent_format,
-        told_rates=TOLD_RATES,
         comparison_charts=comparison_charts,
         ratio_chart=ratio_chart,
         techniques_chart=techniques_chart,

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from evenhand_curator.auditing.figures import Judgement, Ratio
-from evenhand_curator.auditing.verdict import JUDGED_RATES
+from evenhand_curator.criteria import CRITERIA
 from evenhand_curator.language import Language
 from evenhand_curator.report.drawing import BAND, GREY, INK, canvas, number_ticks, short
 from evenhand_curator.report.words import SHORT_RATE_NAMES, VERDICT_NAMES
@@ -35,7 +35,11 @@ def audit_ratio_chart(figures: Judgement, before: Judgement | None, description:
     lines = []
     for name in sorted(compared, key=lambda name: -(figures.groups[name].n or 0))[:_MOST_GROUPS]:
         own, earlier = figures.groups[name].ratios, before.groups[name].ratios if before else {}
-        rates = [rate for rate in JUDGED_RATES[figures.criterion] if own[rate].verdict and own[rate].value is not None]
+        rates = [
+            rate
+            for rate in CRITERIA[figures.criterion].judged_rates
+            if own[rate].verdict and own[rate].value is not None
+        ]
         lines += [Line(name)] * bool(rates) + [
             Line(_(SHORT_RATE_NAMES[rate]), own[rate], earlier.get(rate)) for rate in rates
         ]

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from evenhand_curator.auditing.curves import Curve
 from evenhand_curator.auditing.figures import Judgement
-from evenhand_curator.auditing.verdict import JUDGED_RATES
+from evenhand_curator.criteria import CRITERIA
 from evenhand_curator.language import Language
 from evenhand_curator.report.drawing import GREY, MOST_SERIES, canvas, number_ticks, series_style
 from evenhand_curator.report.ratio_chart import ratio_axis
@@ -40,7 +40,7 @@ def roc_chart(curves: dict[str, Curve], description: str, _: Language) -> Markup
 
 
 def threshold_chart(curves: dict[str, Curve], figures: Judgement, description: str, _: Language) -> Markup:
-    rates, shown = JUDGED_RATES[figures.criterion], largest(curves)
+    rates, shown = CRITERIA[figures.criterion].judged_rates, largest(curves)
     if not any(curve.ratios for curve in shown.values()):
         return Markup()
     across = min(len(rates), 2)

@@ -4,7 +4,7 @@ import numpy as np
 from markupsafe import Markup
 
 from evenhand_curator.auditing.figures import Judgement
-from evenhand_curator.auditing.verdict import TOLD_RATES
+from evenhand_curator.criteria import CRITERIA
 from evenhand_curator.language import Language
 from evenhand_curator.report.drawing import GREY, INK, canvas, number_ticks, series_style, short
 from evenhand_curator.report.ratio_chart import Line, ratio_chart
@@ -20,7 +20,7 @@ def cells_ratio_chart(
     first = next(iter(cells.values()))
     group = compared_group(first)
     lines = []
-    for rate in TOLD_RATES[first.criterion]:
+    for rate in CRITERIA[first.criterion].told_rates:
         lines.append(Line(_(SHORT_RATE_NAMES[rate])))
         for name, cell in cells.items():
             earlier = before[name].groups[group].ratios[rate] if before else None

@@ -53,11 +53,6 @@ CRITERION_NAMES = {
     "predictive_parity": translatable("Predictive parity"),
     "accuracy_parity": translatable("Accuracy parity"),
 }
-JUDGED_CRITERIA = {
-    "error-rates": "equalised_odds",
-    "equal-opportunity": "equal_opportunity",
-    "parity": "statistical_parity",
-}
 CRITERION_MEANINGS = {
     "statistical_parity": translatable("The same share is flagged in every group."),
     "equal_opportunity": translatable("Those who {happened} are missed equally often."),

@@ -12,8 +12,8 @@ from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.release.delivery import Delivery, Release, Sent
 from evenhand_curator.release.figures import Method
 from evenhand_curator.release.linking import risk_score
-from evenhand_curator.service.imitation import Imitation, people_of
 from evenhand_curator.service.record import Scored
+from evenhand_curator.service.surrogate import Surrogate, people_of
 from evenhand_curator.service.thresholds import Thresholds
 from evenhand_curator.service.what_if import Cell, Pathway, WhatIf, plain, what_if
 from evenhand_curator.settings import About
@@ -102,12 +102,12 @@ def result_of(
         draws_a_threshold=_draws_a_threshold(own, row),
         flagged_unadjusted=_flagged_unadjusted(own, row),
     )
-    if (own.adjusted and not own.thresholds) or not (imitation := Imitation.fit(vendors, sanitiser, secret)):
+    if (own.adjusted and not own.thresholds) or not (surrogate := Surrogate.fit(vendors, sanitiser, secret)):
         return result
     person = people_of(own.scored.delivery, pd.Index([row]), sanitiser, secret)
-    pathway = Pathway(imitation, own.thresholds, cut, share_at_cut)
-    if (vendors_own := own.unadjusted if own.adjusted else scores) is not None and imitation.levels is None:
-        pathway = replace(pathway, offset=vendors_own.loc[row, "score"] - imitation.score(person)[0])
+    pathway = Pathway(surrogate, own.thresholds, cut, share_at_cut)
+    if (vendors_own := own.unadjusted if own.adjusted else scores) is not None and surrogate.levels is None:
+        pathway = replace(pathway, offset=vendors_own.loc[row, "score"] - surrogate.score(person)[0])
     register = people_of(
         release, release.people.index[:: len(release.people) // _COMPARED_PEOPLE + 1], sanitiser, secret
     )

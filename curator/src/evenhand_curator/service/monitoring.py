@@ -1,4 +1,4 @@
-"""The audit of a growing pool of scored people, with its trend, its treated people and its outlook."""
+"""The audit of a growing cohort of scored people, with its trend, its treated people and its outlook."""
 
 import math
 from collections.abc import Sequence
@@ -20,13 +20,13 @@ from evenhand_curator.auditing.result import AuditFigures, AuditResult, Origin
 from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.suppression import Mask, is_small, mask_for, publishable
 from evenhand_curator.auditing.tally import CELLS, Cases, Tally
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.verdict import Significance
 from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import Release
 from evenhand_curator.release.verification import reference_among, with_attributes
-from evenhand_curator.service.pooling import TREATED, Pool
+from evenhand_curator.service.cohort import TREATED, Cohort
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Record
 
@@ -91,11 +91,11 @@ class MonitoredFigures(AuditFigures):
 @dataclass(frozen=True)
 class Monitoring:
     assessment: Assessment
-    pool: Pool
+    cohort: Cohort
     earlier: Sequence[ReleaseVerdict]
 
     def added_to(self, shown: AuditFigures, mask: Mask | None, reports: Sequence[Earlier]) -> AuditFigures:
-        policy, pool, pace = self.assessment.bar.policy, self.pool, self._people_a_month()
+        policy, cohort, pace = self.assessment.significance.policy, self.cohort, self._people_a_month()
         min_cell, mask = policy.min_cell if mask else 1, mask or Mask.nothing(len(shown.groups))
         months = math.ceil(shown.more_people / pace) if shown.more_people and pace else None
         wait: Literal["settles", "never"] = "never" if (months or 0) > LONGEST_WAIT_MONTHS else "settles"
@@ -107,10 +107,10 @@ class Monitoring:
 
         monitoring = MonitoringFigures(
             rows_in_use=shown.rows,
-            deliveries=len(pool.dates),
-            waiting=apart(pool.waiting, [one.waiting for one in told]) if mask.shift is None else None,
-            unmatched=publishable(pool.unmatched, min_cell),
-            trained_on=publishable(pool.trained_on, min_cell),
+            deliveries=len(cohort.dates),
+            waiting=apart(cohort.waiting, [one.waiting for one in told]) if mask.shift is None else None,
+            unmatched=publishable(cohort.unmatched, min_cell),
+            trained_on=publishable(cohort.trained_on, min_cell),
             people_a_month=pace,
             months_to_settle=months,
             outlook="settled" if shown.verdict != "inconclusive" else wait if months else "unknown",
@@ -129,7 +129,7 @@ class Monitoring:
 
     def _people_a_month(self) -> int | None:
         """Of those with an outcome, to two digits. None until their lists span a week."""
-        days = {date.fromisoformat(self.pool.dates[place][:10]) for place in self.pool.people["delivery"].unique()}
+        days = {date.fromisoformat(self.cohort.dates[place][:10]) for place in self.cohort.people["delivery"].unique()}
         if not days or (span := (max(days) - min(days)).days) < 7:
             return None
         pace = self.assessment.tally.people.sum() * (len(days) - 1) / len(days) * _DAYS_A_MONTH / span
@@ -171,7 +171,7 @@ class Monitoring:
 
     def _trend(self, mask: Mask, min_cell: int) -> list[Period]:
         """Periods that share nobody, joined until none holds a small count. Outcomes count as recorded."""
-        whole, cases, dates = self.assessment, self.assessment.cases, self.pool.dates
+        whole, cases, dates = self.assessment, self.assessment.cases, self.cohort.dates
         groups = np.flatnonzero(mask.has_rates.all(axis=1) & whole.covered)
         if whole.reference not in groups or len(groups) < 2:
             return []
@@ -180,7 +180,7 @@ class Monitoring:
         names = [cases.groups.names[group] for group in groups]
         in_groups = Groups(names, np.searchsorted(groups, counted_in[rows]))
         cases = replace(cases[rows], groups=in_groups, score=None, treated=None)
-        delivery = self.pool.people["delivery"].to_numpy()[rows]
+        delivery = self.cohort.people["delivery"].to_numpy()[rows]
         if not len(delivery):
             return []
         end = int(delivery.max()) + 1
@@ -195,32 +195,34 @@ class Monitoring:
             heads = np.array([Tally.of(part).heads for part in (between(starts[-1], start), between(start, end))])
             if heads.any(axis=(1, 2)).all() and not is_small(heads, min_cell).any():
                 starts.append(start)
-        reference, bar = int(np.searchsorted(groups, whole.reference)), Bar(whole.bar.policy)
+        reference, significance = int(np.searchsorted(groups, whole.reference)), Significance(whole.significance.policy)
         trend = []
         for first, after in pairwise([*starts, end]):
-            period = Comparer(Assessment(between(first, after), reference, bar), Mask.nothing(len(names))).ratios()
+            period = Comparer(
+                Assessment(between(first, after), reference, significance), Mask.nothing(len(names))
+            ).ratios()
             ratios = {
                 name: {rate: own[rate] for rate in whole.needed_rates}
                 for name, own in zip(names, period, strict=True)
                 if name != names[reference]
             }
-            trend.append(Period(start=dates[first], to=max(self.pool.last_dates[first:after]), ratios=ratios))
+            trend.append(Period(start=dates[first], to=max(self.cohort.last_dates[first:after]), ratios=ratios))
         return trend
 
 
 def monitor(
     release: Release,
-    pool: Pool,
-    bar: Bar,
+    cohort: Cohort,
+    significance: Significance,
     also_by: Sequence[str],
     earlier: Sequence[ReleaseVerdict] = (),
     rule: Rule | None = None,
 ) -> AuditResult:
     """The decisions are judged as they were linked. `rule` is how they were made, if not as the policy says."""
-    held, roles, people = Table(pool.register, "The scored batches"), release.settings.roles, pool.people
+    held, roles, people = Table(cohort.register, "The scored batches"), release.settings.roles, cohort.people
     group = spelling.as_categories(people["group"]) if len(people) else release.people["group"].array[:0]
     groups = Groups(list(group.categories), group.codes.astype(np.intp))
-    rule = rule or Rule.of(bar.policy, has_decisions=True)
+    rule = rule or Rule.of(significance.policy, has_decisions=True)
     unit = "token" if roles.person else "row_id"  # without names, equal rows in two batches are two people
     outcome, decision, score, person, key, treated, delivery = (
         people[name].to_numpy() for name in ("outcome", "decision", "score", unit, "token", TREATED, "delivery")
@@ -229,7 +231,7 @@ def monitor(
     assessment = Assessment(
         cases,
         reference_among(groups, release),
-        replace(bar, look=bar.look or 1),
+        replace(significance, look=significance.look or 1),
         tests_the_top=rule.kind != "capacity" and not people.empty,
     )
     roles = with_attributes(roles, held, also_by)
@@ -239,7 +241,7 @@ def monitor(
         release.settings.about,
         other_attributes=by_other_attributes(assessment, held, roles),
         origin=Origin(release=release.id, technique=release.technique),
-        supplement=Monitoring(assessment, pool, earlier),
+        supplement=Monitoring(assessment, cohort, earlier),
     )
 
 
@@ -261,9 +263,9 @@ def _coarse(period: Period) -> Period:
     return period.model_copy(update={"ratios": ratios})
 
 
-def pool_digest(pool: Pool) -> str:
-    """The same for the same pool, so that running a command twice is not a second look."""
-    rows = pool.people[["row_id", "score", "decision", "outcome", TREATED]]
+def cohort_digest(cohort: Cohort) -> str:
+    """The same for the same cohort, so that running a command twice is not a second look."""
+    rows = cohort.people[["row_id", "score", "decision", "outcome", TREATED]]
     return f"{int(pd.util.hash_pandas_object(rows, index=False).to_numpy().sum()):016x}"
 
 

@@ -25,18 +25,18 @@ _LEAST_OF_EACH_OUTCOME = 15
 _CLOSE_ENOUGH = 0.015
 """Where no draw is allowed, one threshold serves if its rates are this near the common ones."""
 _SPREAD_COST = 1e-4
-"""Of equally cheap lotteries, take the one between the closest thresholds, which disturbs the ranking least."""
+"""Of equally cheap mixtures, take the one between the closest thresholds, which disturbs the ranking least."""
 
 
-class Lottery(Record):
+class RandomisedThreshold(Record):
     thresholds: list[float]
     chances: list[float]
 
 
 class Thresholds(VersionedRecord):
     goal: Goal
-    groups: dict[str, Lottery]
-    others: Lottery
+    groups: dict[str, RandomisedThreshold]
+    others: RandomisedThreshold
     """For groups with too few people for thresholds of their own."""
 
     @classmethod
@@ -65,17 +65,17 @@ class Thresholds(VersionedRecord):
             targets = np.append(targets, policy.capacity)
         solution = cheapest(np.concatenate([*costs, np.zeros(equal)]), vstack(rows), targets)
         chances = np.split(solution[:-equal], np.cumsum([len(own) for own in candidates])[:-1])
-        lotteries = {}
+        mixtures = {}
         for group, own, chance, own_rates in zip(fitted, candidates, chances, rates, strict=True):
             misses = np.abs(own_rates[:equal] - solution[-equal:, None]).max(axis=0)
             if not policy.chance_at_scoring and misses.min() <= _CLOSE_ENOUGH:
                 chance = np.eye(len(own))[misses.argmin()]
-            lotteries[names[group]] = Lottery(
+            mixtures[names[group]] = RandomisedThreshold(
                 thresholds=own[chance > 1e-9].tolist(), chances=chance[chance > 1e-9].tolist()
             )
         common, common_rates, _ = _roc(cases, policy)
         closest = common[np.abs(common_rates[0] - solution[-equal]).argmin()]
-        return cls(goal=goal, groups=lotteries, others=Lottery(thresholds=[closest], chances=[1]))
+        return cls(goal=goal, groups=mixtures, others=RandomisedThreshold(thresholds=[closest], chances=[1]))
 
     def require_allowed_by(self, policy: Policy) -> None:
         drawn = [name for name, own in self.groups.items() if len(own.thresholds) > 1]
@@ -89,10 +89,10 @@ class Thresholds(VersionedRecord):
 
     def adjusted(self, score: Array, groups: Groups, draw: Array) -> Array:
         """Scores stretched so that each person's own threshold lands on 0.5. Under one threshold, order is kept."""
-        lotteries, threshold = [*self.groups.values(), self.others], np.empty(len(score))
+        mixtures, threshold = [*self.groups.values(), self.others], np.empty(len(score))
         for group, place in enumerate(spelling.places(groups.names, list(self.groups))):
-            rows, lottery = groups.codes == group, lotteries[place]
-            threshold[rows] = np.array(lottery.thresholds)[np.searchsorted(np.cumsum(lottery.chances)[:-1], draw[rows])]
+            rows, mixture = groups.codes == group, mixtures[place]
+            threshold[rows] = np.array(mixture.thresholds)[np.searchsorted(np.cumsum(mixture.chances)[:-1], draw[rows])]
         below = np.minimum(THRESHOLD * score / threshold.clip(1e-12), THRESHOLD - 1e-6)
         above = THRESHOLD + (1 - THRESHOLD) * (score - threshold) / (1 - threshold).clip(1e-12)
         return np.where(score < threshold, below, above)

@@ -16,7 +16,7 @@ from evenhand_curator.dataset.people import People
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.kinds import floats, kind_of, typed
 from evenhand_curator.release.linking import risk_score
-from evenhand_curator.service.imitation import Imitation
+from evenhand_curator.service.surrogate import Surrogate
 from evenhand_curator.service.thresholds import Thresholds
 from evenhand_shared.records import Array, Record
 
@@ -55,17 +55,17 @@ class WhatIf(Record):
 class Pathway:
     """From a person to their score and decision on one list."""
 
-    imitation: Imitation
+    surrogate: Surrogate
     thresholds: Thresholds | None
     cut: float
     share_at_cut: float
     """Of those with exactly that score, the share who were flagged."""
     offset: float = 0.0
-    """The imitation's error on the person who asks."""
+    """The surrogate's error on the person who asks."""
 
     def results(self, people: People) -> tuple[Array, Array]:
         """Each row's score, and its chance of being flagged."""
-        score = (self.imitation.score(people) + self.offset).clip(0, 1)
+        score = (self.surrogate.score(people) + self.offset).clip(0, 1)
         if self.thresholds:
             groups = Groups([*people.group_names, ""], people.group % (len(people.group_names) + 1))
             score = self.thresholds.adjusted(score, groups, people.draw("threshold"))
@@ -83,7 +83,7 @@ def what_if(
     person: People, score: float, is_flagged: bool, pathway: Pathway, register: People, min_cell: int
 ) -> WhatIf:
     """`register` holds the release's people, whose common values are the ones tried."""
-    traits = pathway.imitation.sanitiser.traits
+    traits = pathway.surrogate.sanitiser.traits
     draws = DRAWS if traits.uses_chance or pathway.thresholds else 1
     [usual], [alike] = pathway.means(person, draws)
     others = _in_other_groups(person, register, min_cell) if traits.uses_group or pathway.thresholds else person[:0]
@@ -93,7 +93,7 @@ def what_if(
     }
     influences, changes = _of_values(person, is_flagged, pathway, register.features, min_cell, draws)
     return WhatIf(
-        fidelity=round(pathway.imitation.fidelity, 2),
+        fidelity=round(pathway.surrogate.fidelity, 2),
         influences=influences,
         changes=changes,
         group_matters=any(count != round(DRAWS * alike) for count in in_group.values()),

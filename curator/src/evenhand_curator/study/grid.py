@@ -20,7 +20,7 @@ from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.suppression import mask_for
 from evenhand_curator.auditing.tally import CELLS, Cases
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.verdict import Significance
 from evenhand_curator.certificate.concealment import Concealment, ConcealmentFigures
 from evenhand_curator.certificate.eligibility import breaches
 from evenhand_curator.settings import Policy
@@ -118,8 +118,10 @@ class Grid:
         return Concealment.pooled(attacks, self.material.setup).figures(self.material.people.group_names)
 
     def _assessment(self, cases: Cases, fit_variance: Array) -> Assessment:
-        bar = Bar(self.material.setup.policy, family=len(self.plan.techniques) * len(self.plan.models))
-        return Assessment(cases, self.reportable.reference, bar, fit_variance=fit_variance)
+        significance = Significance(
+            self.material.setup.policy, family=len(self.plan.techniques) * len(self.plan.models)
+        )
+        return Assessment(cases, self.reportable.reference, significance, fit_variance=fit_variance)
 
     def _cell(self, cases: Cases, fit_variance: Array) -> ModelResult:
         assessment, policy = self._assessment(cases, fit_variance), self.material.setup.policy
@@ -180,7 +182,7 @@ def _change(
         old, new = (one.scores[name].mean_score if name in one.scores else None for one in (before, after))
         in_score = {side: round(new[side] - old[side], 3) for side in new} if old and new else None
         groups[name] = MeanGroupChange(**dict(moved) | means, mean_score=in_score)
-    alike = judgement(at_same_share, mask_for([at_same_share.tally], judged.bar.policy.min_cell))
+    alike = judgement(at_same_share, mask_for([at_same_share.tally], judged.significance.policy.min_cell))
     return MeanChange(groups=groups, beyond_chance=Shift.between(at_same_share, judged), before=alike)
 
 

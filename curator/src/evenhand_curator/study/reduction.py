@@ -9,6 +9,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from evenhand_curator.certificate.view import Sides, one_row_each
+from evenhand_curator.criteria import CRITERIA
 from evenhand_curator.dataset.people import People
 from evenhand_curator.techniques.base import Setup, steering_groups
 from evenhand_shared.errors import BadInput
@@ -48,14 +49,9 @@ def chances_of_a_flag(sides: Sides, others: list[People], setup: Setup) -> list[
     risk = float(outcome.mean())
     if setup.policy.capacity is not None:
         risk = float(np.quantile(trees.fit(matrix, outcome).predict_proba(matrix)[:, 1], 1 - setup.policy.capacity))
-    constraints = {
-        "error-rates": reductions.EqualizedOdds,
-        "equal-opportunity": reductions.TruePositiveRateParity,
-        "parity": reductions.DemographicParity,
-    }
     mixture = reductions.ExponentiatedGradient(
         trees,
-        constraints[setup.policy.criterion](),
+        getattr(reductions, CRITERIA[setup.policy.criterion].moment)(),
         objective=reductions.ErrorRate(costs={"fp": risk, "fn": 1 - risk}),
         max_iter=_ROUNDS,
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.catalogue import TECHNIQUES, Traits
+from evenhand_curator.criteria import CRITERIA
 from evenhand_curator.dataset.people import People
 from evenhand_curator.settings import Policy, Settings, TechniqueKeys
 from evenhand_shared.errors import BadInput, quoted
@@ -38,7 +39,7 @@ class Setup:
 
     def strata(self, outcome: Array) -> Array:
         """The parts within which the groups must look alike: each outcome, or under parity the whole."""
-        return outcome.astype(np.intp) * (self.policy.criterion != "parity")
+        return outcome.astype(np.intp) * CRITERIA[self.policy.criterion].is_given_outcome
 
     @property
     def stratum_outcomes(self) -> Array:

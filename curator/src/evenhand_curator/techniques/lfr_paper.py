@@ -16,7 +16,7 @@ from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
 from evenhand_curator.techniques.base import Setup, Technique, steering_groups
 from evenhand_curator.techniques.cells.balanced import BalancedCells
-from evenhand_curator.techniques.cells.balancing import Limits
+from evenhand_curator.techniques.cells.balancing import MoveLimits
 from evenhand_curator.techniques.cells.shares import Placement
 from evenhand_curator.techniques.lfr_settings import LfrSettings
 from evenhand_shared.records import Array, StoredArray
@@ -67,7 +67,9 @@ class PaperPrototypes(Technique):
         )
         if own.release == "soft":
             return fitted
-        cells = BalancedCells.fit(people, Placement(fitted.nearest(people), len(prototypes)), outcome, setup, Limits())
+        cells = BalancedCells.fit(
+            people, Placement(fitted.nearest(people), len(prototypes)), outcome, setup, MoveLimits()
+        )
         return fitted.model_copy(update={"cells": cells})
 
     def apply(self, people: People) -> pd.DataFrame:

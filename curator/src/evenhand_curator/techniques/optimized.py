@@ -12,7 +12,7 @@ from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
 from evenhand_curator.techniques.base import Setup, Technique
 from evenhand_curator.techniques.cells.balanced import BalancedCells
-from evenhand_curator.techniques.cells.balancing import Limits
+from evenhand_curator.techniques.cells.balancing import MoveLimits
 from evenhand_curator.techniques.cells.risk import RiskCells, fit_risk_cells
 from evenhand_shared.records import Array, Record
 
@@ -40,7 +40,7 @@ class Optimized(Technique, RiskCells):
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
         risk, placement = fit_risk_cells(people, outcome, "xgboost", setup.seed)
         own = setup.own(OptimizedSettings)
-        limits = Limits(max_move=own.max_move, cells=own.cells)
+        limits = MoveLimits(max_move=own.max_move, cells=own.cells)
         cells = BalancedCells.fit(people, placement, outcome, setup, limits)
         return cls(**dict(risk), cells=cells)
 

@@ -9,8 +9,8 @@ import pandas as pd
 from evenhand_curator.release.delivery import ERASED
 from evenhand_curator.vault.events import Expired
 from evenhand_curator.vault.frames import write_frame
+from evenhand_curator.vault.releases import BUNDLE_FILE, SANITISER_FILE, ScoresKind, Stored, everything_kept
 from evenhand_curator.vault.service_record import keep_events_of
-from evenhand_curator.vault.shelf import BUNDLE_FILE, SANITISER_FILE, ScoresKind, Stored, everything_kept
 from evenhand_curator.vault.vault import STUDIES_FOLDER, Vault
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.identity.identity import person_tokens
-from evenhand_curator.vault.shelf import Stored, everything_kept, everything_stored
+from evenhand_curator.vault.releases import Stored, everything_kept, everything_stored
 from evenhand_curator.vault.sides import are_forgotten
 from evenhand_curator.vault.vault import Vault
 from evenhand_shared.errors import BadInput, quoted

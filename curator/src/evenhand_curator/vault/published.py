@@ -5,7 +5,7 @@ import json
 from evenhand_curator.auditing.earlier import Earlier, ShownAudit
 from evenhand_curator.vault import history
 from evenhand_curator.vault.events import Audited, Judged, Monitored
-from evenhand_curator.vault.shelf import Stored
+from evenhand_curator.vault.releases import Stored
 from evenhand_curator.vault.vault import Vault
 from evenhand_shared.files import read_bytes
 

@@ -7,7 +7,7 @@ import pandas as pd
 from evenhand_curator.service.record import Scored
 from evenhand_curator.vault import history
 from evenhand_curator.vault.frames import read_frame, write_frame, write_frames
-from evenhand_curator.vault.shelf import Stored, everything_kept
+from evenhand_curator.vault.releases import Stored, everything_kept
 from evenhand_curator.vault.vault import Vault
 from evenhand_shared.records import Array
 

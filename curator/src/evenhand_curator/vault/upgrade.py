@@ -10,7 +10,7 @@ from evenhand_curator.reading.kinds import kinds_of
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import DRAW_TOKENS, TOKENS, tokens_of
 from evenhand_curator.vault.frames import write_frame
-from evenhand_curator.vault.shelf import RELEASE_FILE, Stored, everything_kept
+from evenhand_curator.vault.releases import RELEASE_FILE, Stored, everything_kept
 from evenhand_curator.vault.vault import Vault
 from evenhand_shared.files import write_file
 from evenhand_shared.progress import track

@@ -11,7 +11,7 @@ from evenhand_curator.service import adjustment
 from evenhand_curator.service.thresholds import Thresholds
 from evenhand_curator.settings import Source
 from evenhand_curator.vault import events, history
-from evenhand_curator.vault.shelf import THRESHOLDS_FILE, Stored, stored_for
+from evenhand_curator.vault.releases import THRESHOLDS_FILE, Stored, stored_for
 from evenhand_curator.workspace.audits import Audited, signing
 from evenhand_curator.workspace.folder import working_in
 from evenhand_curator.workspace.inputs import (
@@ -73,7 +73,7 @@ def _fit(
         verdict=audit.verdict,
         predictions=audit.digest,
         adjusted=after.digest,
-        submission=audit.assessment.bar.submission,
+        submission=audit.assessment.significance.submission,
         capacity=release.settings.policy.capacity,
     )
     with staged(out, _file_of(after), private=True), signing(stored, audit, event, out, language) as audited:

@@ -17,7 +17,7 @@ from evenhand_curator.settings import Source
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import events, history
 from evenhand_curator.vault.published import published_before
-from evenhand_curator.vault.shelf import Stored, stored_for
+from evenhand_curator.vault.releases import Stored, stored_for
 from evenhand_curator.workspace.folder import working_in
 from evenhand_curator.workspace.inputs import (
     read_predictions_file,
@@ -73,7 +73,7 @@ def verify(
             release=stored.release,
             verdict=audit.verdict,
             predictions=audit.digest,
-            submission=audit.assessment.bar.submission,
+            submission=audit.assessment.significance.submission,
             capacity=release.settings.policy.capacity,
             of_adjusted=is_adjusted,
         )

@@ -13,7 +13,7 @@ from evenhand_curator.release import batch as batches
 from evenhand_curator.settings import Source
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import events, history
-from evenhand_curator.vault.shelf import Stored, everything_stored, release_named
+from evenhand_curator.vault.releases import Stored, everything_stored, release_named
 from evenhand_curator.workspace.folder import working_in
 from evenhand_curator.workspace.inputs import (
     like_the_register,

@@ -20,8 +20,8 @@ from evenhand_curator.settings import Policy
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import history
 from evenhand_curator.vault.look_up import key_of, not_found, rows_of
+from evenhand_curator.vault.releases import THRESHOLDS_FILE, Stored, everything_kept
 from evenhand_curator.vault.service_record import as_scored
-from evenhand_curator.vault.shelf import THRESHOLDS_FILE, Stored, everything_kept
 from evenhand_curator.workspace.folder import Written, working_in
 from evenhand_curator.workspace.outputs import require_room
 from evenhand_shared.files import read_bytes, write_files

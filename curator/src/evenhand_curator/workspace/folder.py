@@ -36,7 +36,7 @@ def working_in(folder: Folder, *, signs: bool = True) -> Iterator[Vault]:
 
 def _bring_up_to_date(vault: Vault) -> None:
     from evenhand_curator.vault.erasure import erase_release
-    from evenhand_curator.vault.shelf import Stored
+    from evenhand_curator.vault.releases import Stored
     from evenhand_curator.vault.upgrade import upgrade
 
     for release in history.due_to_expire(vault.ledger):

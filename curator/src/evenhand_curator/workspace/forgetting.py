@@ -14,8 +14,8 @@ from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault.erasure import erase_rows, erase_unfinished_studies
 from evenhand_curator.vault.events import Erased
 from evenhand_curator.vault.look_up import key_of, not_found, rows_of
+from evenhand_curator.vault.releases import everything_kept, everything_stored
 from evenhand_curator.vault.service_record import keep_events_of, load_events
-from evenhand_curator.vault.shelf import everything_kept, everything_stored
 from evenhand_curator.vault.sides import add_forgotten, are_forgotten, load_split, save_split
 from evenhand_curator.vault.vault import Vault
 from evenhand_curator.workspace.folder import working_in

@@ -14,7 +14,7 @@ from evenhand_curator.release.submission import PREDICTION_COLUMNS, Submission
 from evenhand_curator.report.spreadsheet import spreadsheet
 from evenhand_curator.settings import Source
 from evenhand_curator.vault import events, history
-from evenhand_curator.vault.shelf import Stored, stored_for
+from evenhand_curator.vault.releases import Stored, stored_for
 from evenhand_curator.workspace.folder import working_in
 from evenhand_curator.workspace.inputs import read_source
 from evenhand_curator.workspace.outputs import staged

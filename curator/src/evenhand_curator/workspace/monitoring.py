@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evenhand_curator.auditing.result import AuditResult
 from evenhand_curator.auditing.rule import Rule
-from evenhand_curator.auditing.verdict import Bar
+from evenhand_curator.auditing.verdict import Significance
 from evenhand_curator.choices import DateOrder, DecimalMark, LanguageCode
 from evenhand_curator.dataset.days import as_day
 from evenhand_curator.dataset.group_spellings import require_known_groups, respelt
@@ -16,15 +16,15 @@ from evenhand_curator.passphrases import Folder
 from evenhand_curator.reading.addresses import queries_for
 from evenhand_curator.release.delivery import Release
 from evenhand_curator.service import monitoring
+from evenhand_curator.service.cohort import Cohort, cohort_of
 from evenhand_curator.service.outcome_files import TREATED, OutcomeColumns, enter_outcomes, require_horizon_passed
-from evenhand_curator.service.pooling import Pool, pooled
 from evenhand_curator.service.record import ServiceRecord
 from evenhand_curator.settings import Source
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault import history
 from evenhand_curator.vault.events import Monitored
+from evenhand_curator.vault.releases import Stored
 from evenhand_curator.vault.service_record import save_observed
-from evenhand_curator.vault.shelf import Stored
 from evenhand_curator.vault.vault import Vault
 from evenhand_curator.workspace.audits import Audited, signing
 from evenhand_curator.workspace.event_files import EventFiles
@@ -99,16 +99,18 @@ def monitor(
             added = given_events.entered(vault, record, release, saved_as)
             record, unmatched = added.record, unmatched + added.unmatched
 
-        pool = pooled(record, release, vault.secret, saved_as.same_groups, unmatched)
+        cohort = cohort_of(record, release, vault.secret, saved_as.same_groups, unmatched)
         others = _other_verdicts(vault, record, release.id, saved_as.same_groups)
-        digest, look = _look(vault, release, pool)
-        audit = _judged(vault, release, pool, Bar(release.settings.policy, named.submission, look), also_by, others)
+        digest, look = _look(vault, release, cohort)
+        audit = _judged(
+            vault, release, cohort, Significance(release.settings.policy, named.submission, look), also_by, others
+        )
         event = Monitored(
             release=release.id,
             verdict=audit.verdict,
             pool=digest,
             look=look,
-            corrected=_corrections(before, record, pool),
+            corrected=_corrections(before, record, cohort),
             treated_column=treated_column,
             events_cover=added.cover if added else None,
             replaced_events=replace_events,
@@ -124,8 +126,8 @@ def monitor(
 def _judged(
     vault: Vault,
     release: Release,
-    pool: Pool,
-    bar: Bar,
+    cohort: Cohort,
+    significance: Significance,
     also_by: Sequence[str] = (),
     others: Sequence[monitoring.ReleaseVerdict] = (),
 ) -> AuditResult:
@@ -134,13 +136,13 @@ def _judged(
     shares = {one.capacity for one in linked}
     if len(shares) == 1 and (share := shares.pop()):
         rule = Rule.top(share)
-    elif linked and all(one.places or one.capacity for one in linked) and pool.people["decision"].any():
-        rule = Rule.top(round(float(pool.people["decision"].mean()), 3))
-    elif linked and linked[-1].places and pool.people.empty:
+    elif linked and all(one.places or one.capacity for one in linked) and cohort.people["decision"].any():
+        rule = Rule.top(round(float(cohort.people["decision"].mean()), 3))
+    elif linked and linked[-1].places and cohort.people.empty:
         rule = Rule(kind="capacity", places=linked[-1].places)
     else:
-        rule = Rule(kind="decisions") if linked else Rule.of(bar.policy, has_decisions=True)
-    return monitoring.monitor(release, pool, bar, also_by, others, rule)
+        rule = Rule(kind="decisions") if linked else Rule.of(significance.policy, has_decisions=True)
+    return monitoring.monitor(release, cohort, significance, also_by, others, rule)
 
 
 def _other_verdicts(
@@ -151,25 +153,25 @@ def _other_verdicts(
     for other in dict.fromkeys(one.release for one in record.lists if one.release != in_use):
         stored = Stored(vault, other)
         release = under(stored.load_release(), policy_in_service(stored))
-        if len((pool := pooled(record, release, vault.secret, same_groups)).people):
-            verdict = _judged(vault, release, pool, Bar(release.settings.policy, None, 1)).verdict
-            verdicts.append(monitoring.ReleaseVerdict(release=other, verdict=verdict, rows=len(pool.people)))
+        if len((cohort := cohort_of(record, release, vault.secret, same_groups)).people):
+            verdict = _judged(vault, release, cohort, Significance(release.settings.policy, None, 1)).verdict
+            verdicts.append(monitoring.ReleaseVerdict(release=other, verdict=verdict, rows=len(cohort.people)))
     return verdicts
 
 
-def _look(vault: Vault, release: Release, pool: Pool) -> tuple[str, int]:
-    # Keyed, since a plain digest of a small pool would let its outcomes be guessed.
-    digest = vault.secret.digest("pool", monitoring.pool_digest(pool).encode()).hex()
+def _look(vault: Vault, release: Release, cohort: Cohort) -> tuple[str, int]:
+    # Keyed, since a plain digest of a small cohort would let its outcomes be guessed.
+    digest = vault.secret.digest("pool", monitoring.cohort_digest(cohort).encode()).hex()
     earlier = [entry.pool for entry in vault.ledger.events(Monitored) if entry.release == release.id]
     return digest, list(dict.fromkeys([*earlier, digest])).index(digest) + 1
 
 
-def _corrections(before: ServiceRecord, after: ServiceRecord, pool: Pool) -> int:
+def _corrections(before: ServiceRecord, after: ServiceRecord, cohort: Cohort) -> int:
     old, new = before.entries["outcome"], after.entries["outcome"]
     if corrected := before.entries["screening"][(old != NOT_KNOWN) & (old != new)].nunique():
         notice(f"Outcomes in the record that this corrects: {corrected:,}.")
-    if pool.repeated:
-        notice(f"Rows that repeat a screening (the same person and day) and count once: {pool.repeated:,}.")
-    if ungrouped := int((pool.people["group"] == UNKNOWN).sum()):
+    if cohort.repeated:
+        notice(f"Rows that repeat a screening (the same person and day) and count once: {cohort.repeated:,}.")
+    if ungrouped := int((cohort.people["group"] == UNKNOWN).sum()):
         notice(f"Screenings with an outcome but no group: {ungrouped:,}. A file given to --outcomes can supply it.")
     return int(corrected)

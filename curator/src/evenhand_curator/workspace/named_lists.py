@@ -12,8 +12,8 @@ from evenhand_curator.service.record import Scored
 from evenhand_curator.settings import Source
 from evenhand_curator.vault import history
 from evenhand_curator.vault.events import Scored as ScoredEvent
+from evenhand_curator.vault.releases import Stored, stored_for
 from evenhand_curator.vault.service_record import as_scored, linked_batches
-from evenhand_curator.vault.shelf import Stored, stored_for
 from evenhand_curator.vault.vault import Vault
 from evenhand_curator.workspace.inputs import read_predictions_file
 from evenhand_curator.workspace.policies import policy_in_service

@@ -6,7 +6,7 @@ from typing import TypeVar
 from evenhand_curator.release.delivery import Delivery
 from evenhand_curator.settings import Policy
 from evenhand_curator.settings_file import read_settings_if_any
-from evenhand_curator.vault.shelf import Stored
+from evenhand_curator.vault.releases import Stored
 
 Kept = TypeVar("Kept", bound=Delivery)
 

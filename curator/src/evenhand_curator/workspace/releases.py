@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from evenhand_curator.auditing.suppression import publish, publishable
-from evenhand_curator.choices import Criterion, DecimalMark, LanguageCode
+from evenhand_curator.choices import CriterionName, DecimalMark, LanguageCode
 from evenhand_curator.language import Language
 from evenhand_curator.passphrases import Folder
 from evenhand_curator.release.figures import ReleaseFigures
@@ -20,8 +20,8 @@ from evenhand_curator.settings import Settings
 from evenhand_curator.settings_file import read_settings
 from evenhand_curator.vault import events, history
 from evenhand_curator.vault.published import published_before
+from evenhand_curator.vault.releases import BUNDLE_FILE, RELEASE_FILE, SANITISER_FILE, ReleaseRecord, Stored
 from evenhand_curator.vault.service_record import as_scored, linked_batches
-from evenhand_curator.vault.shelf import BUNDLE_FILE, RELEASE_FILE, SANITISER_FILE, ReleaseRecord, Stored
 from evenhand_curator.vault.sides import load_split, save_split
 from evenhand_curator.vault.vault import Vault
 from evenhand_curator.workspace.folder import Written, working_in
@@ -47,7 +47,7 @@ def prepare(
     *,
     out: Path | str | None = None,
     technique: str | None = None,
-    criterion: Criterion | None = None,
+    criterion: CriterionName | None = None,
     group_at_scoring: bool | None = None,
     chance_at_scoring: bool | None = None,
     own_rows: bool | None = None,

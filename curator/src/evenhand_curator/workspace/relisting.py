@@ -7,8 +7,8 @@ import pandas as pd
 
 from evenhand_curator.release.linking import SCREENED, Listing
 from evenhand_curator.vault import history
+from evenhand_curator.vault.releases import Stored
 from evenhand_curator.vault.service_record import linked_batches
-from evenhand_curator.vault.shelf import Stored
 from evenhand_shared.errors import BadInput
 from evenhand_shared.progress import notice
 

@@ -8,11 +8,11 @@ from pydantic import ConfigDict
 
 from evenhand_curator.dataset.outcomes import NOT_KNOWN
 from evenhand_curator.passphrases import Folder
-from evenhand_curator.service.pooling import pooled
+from evenhand_curator.service.cohort import cohort_of
 from evenhand_curator.service.record import ServiceRecord
 from evenhand_curator.vault import events, history
+from evenhand_curator.vault.releases import Stored
 from evenhand_curator.vault.service_record import as_scored, batches_in_force, linked_batches
-from evenhand_curator.vault.shelf import Stored
 from evenhand_curator.vault.vault import Vault
 from evenhand_curator.workspace.folder import working_in
 from evenhand_curator.workspace.policies import policy_in_service
@@ -104,9 +104,9 @@ def _latest(release: Stored, entries: Sequence[events.Judged]) -> LatestAudit | 
 
 def _counts(vault: Vault, release: Stored, linked: list[Stored], horizon: int | None) -> dict[str, int]:
     record = ServiceRecord.of([as_scored(batch) for batch in linked], vault.secret)
-    pool, entries = pooled(record, release.load_release(), vault.secret, {}), record.entries
+    cohort, entries = cohort_of(record, release.load_release(), vault.secret, {}), record.entries
     overdue = 0
     if horizon:
         is_over = entries["screened"] < pd.Timestamp(date.today() - timedelta(horizon))
         overdue = entries["screening"][is_over & (entries["outcome"] == NOT_KNOWN)].nunique()
-    return {"judged": len(pool.people), "waiting": pool.waiting, "overdue": overdue}
+    return {"judged": len(cohort.people), "waiting": cohort.waiting, "overdue": overdue}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evenhand_curator.auditing.suppression import publish
-from evenhand_curator.choices import Criterion, DecimalMark, LanguageCode
+from evenhand_curator.choices import CriterionName, DecimalMark, LanguageCode
 from evenhand_curator.dataset.people import People
 from evenhand_curator.dataset.register import read_register
 from evenhand_curator.language import Language
@@ -45,7 +45,7 @@ def study(
     repeats: int | None = None,
     preset: Preset = "default",
     all_rows: bool = False,
-    criterion: Criterion | None = None,
+    criterion: CriterionName | None = None,
     group_at_scoring: bool | None = None,
     chance_at_scoring: bool | None = None,
     own_rows: bool | None = None,

@@ -6,8 +6,8 @@ from evenhand_curator.dataset.outcomes import NOT_KNOWN
 from evenhand_curator.passphrases import Folder
 from evenhand_curator.service.record import person_and_values
 from evenhand_curator.vault.events import Withdrawn
+from evenhand_curator.vault.releases import Stored
 from evenhand_curator.vault.service_record import batches_in_force, linked_batches
-from evenhand_curator.vault.shelf import Stored
 from evenhand_curator.workspace.folder import working_in
 from evenhand_shared.errors import BadInput, Refused, quoted
 from evenhand_shared.progress import notice

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evenhand_curator.auditing.change import Change
 from evenhand_curator.auditing.figures import Judgement
 from evenhand_curator.auditing.shift import Shift
-from evenhand_curator.auditing.verdict import TOLD_RATES
+from evenhand_curator.criteria import CRITERIA
 from evenhand_curator.language import Language, translatable
 from evenhand_curator.report.words import GAP_NAMES
 
@@ -24,7 +24,7 @@ def worded_change(moved: Change, before: Judgement, after: Judgement, _: Languag
 
 
 def change_findings(before: Judgement, after: Judgement, _: Language, shift: Shift) -> list[str]:
-    rates = TOLD_RATES[after.criterion]
+    rates = CRITERIA[after.criterion].told_rates
     return [sentence for rate in rates for sentence in _gap_sentences(before, after, rate, shift, _)]
 
 

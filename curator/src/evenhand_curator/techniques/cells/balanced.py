@@ -6,7 +6,7 @@ import pandas as pd
 
 from evenhand_curator.dataset.people import People
 from evenhand_curator.techniques.base import Setup
-from evenhand_curator.techniques.cells.balancing import Balancing, Limits
+from evenhand_curator.techniques.cells.balancing import Balancing, MoveLimits
 from evenhand_curator.techniques.cells.shares import Placement
 from evenhand_curator.techniques.cells.typical import TypicalRows
 from evenhand_shared.records import Array, Record
@@ -17,7 +17,7 @@ class BalancedCells(Record):
     rows: TypicalRows
 
     @classmethod
-    def fit(cls, people: People, placement: Placement, outcome: Array, setup: Setup, limits: Limits) -> Self:
+    def fit(cls, people: People, placement: Placement, outcome: Array, setup: Setup, limits: MoveLimits) -> Self:
         balancing = Balancing.fit(people, placement, outcome, setup, limits)
         moved = balancing.move(people, placement.cell)
         rows = TypicalRows.fit(people.features, moved, balancing.cells, setup.policy.min_cell)

@@ -26,7 +26,7 @@ _OVERLONG_COST = 10.0
 
 
 @dataclass(frozen=True)
-class Limits:
+class MoveLimits:
     max_move: float = 1.0
     """As a share of the ranking by risk. It gives way only where the groups cannot be balanced within it."""
     cells: int | None = None
@@ -40,7 +40,7 @@ class Balancing(Record):
     unsteered: list[int]
 
     @classmethod
-    def fit(cls, people: People, placement: Placement, outcome: Array, setup: Setup, limits: Limits) -> Self:
+    def fit(cls, people: People, placement: Placement, outcome: Array, setup: Setup, limits: MoveLimits) -> Self:
         counts = smoothed_counts(people, placement, outcome)
         steering = np.append(steering_groups(people, setup.strata(outcome), _STEERING_PEOPLE), False)
         shares = counts @ setup.stratum_outcomes.T
@@ -69,7 +69,7 @@ class Balancing(Record):
         return (people.draw("balancing")[:, None] >= limits[people.group, cell]).sum(axis=1)
 
 
-def _move_costs(counts: Array, steering: Array, limits: Limits) -> Array:
+def _move_costs(counts: Array, steering: Array, limits: MoveLimits) -> Array:
     """By group, input and output cell: the Brier score of taking on that cell's risk, plus the distance."""
     weighted = counts / counts[-1].sum(axis=0) / 2
     # A group that only follows is solved alone, so its own size must not scale its costs.

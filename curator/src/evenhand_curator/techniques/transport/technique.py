@@ -18,7 +18,7 @@ from scipy.special import softmax
 from evenhand_curator.dataset.people import UNSEEN_GROUP, People
 from evenhand_curator.language import translatable
 from evenhand_curator.techniques.base import Setup, Technique
-from evenhand_curator.techniques.cells.balancing import Balancing, Limits
+from evenhand_curator.techniques.cells.balancing import Balancing, MoveLimits
 from evenhand_curator.techniques.cells.risk import RiskCells, fit_risk_cells
 from evenhand_curator.techniques.derived import Derived
 from evenhand_curator.techniques.transport.coupling import keep_level, keep_rank, keep_rank_or_absence
@@ -27,7 +27,7 @@ from evenhand_curator.techniques.transport.scale import Scale
 from evenhand_curator.techniques.transport.selection import select_columns
 from evenhand_shared.records import Array, Record, StoredArray
 
-_LIMITS = Limits(max_move=0.5, distance_cost=0.5)
+_LIMITS = MoveLimits(max_move=0.5, distance_cost=0.5)
 """Short moves, since every step from a person's own risk changes their row."""
 _PEOPLE_A_LEVEL, _LEAST_LEVELS, _MOST_LEVELS = 200, 8, 32
 _BATCH_ROWS = 2_048

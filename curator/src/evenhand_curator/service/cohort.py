@@ -17,7 +17,7 @@ from evenhand_curator.service.record import ServiceRecord, trained_on
 
 
 @dataclass(frozen=True)
-class Pool:
+class Cohort:
     people: pd.DataFrame
     """A row for each screening with an outcome: who they are, their score, and which `delivery` they were in."""
     register: pd.DataFrame
@@ -34,9 +34,9 @@ class Pool:
     """Rows left out because a later list has the same screening."""
 
 
-def pooled(
+def cohort_of(
     record: ServiceRecord, release: Release, secret: Secret, same_groups: Mapping[str, str], unmatched: int = 0
-) -> Pool:
+) -> Cohort:
     lists = [one for one in record.lists if one.release == release.id]
     entries = record.entries[record.entries["release"] == release.id].reset_index(drop=True)
     register = pd.concat([one.delivery.register.loc[one.scores.index] for one in lists], ignore_index=True)
@@ -53,7 +53,7 @@ def pooled(
         # Among those tied at the cut, the caseworker's choice shows in who was treated.
         decision=entries["decision"].mask(entries["left_open"], entries[TREATED]),
     )
-    return Pool(
+    return Cohort(
         people[counted & is_known],
         register[counted & is_known],
         first_days.dt.strftime("%Y-%m-%d").tolist(),

@@ -23,7 +23,7 @@ _SCORES_A_LEVEL = 4
 
 
 @dataclass(frozen=True)
-class Imitation:
+class Surrogate:
     sanitiser: Sanitiser
     encoding: Encoding
     trees: xgboost.Booster
