@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 import evenhand_vendor
 from evenhand_curator import compare, propose_settings, read_table
 from evenhand_curator.air.synthetic import synthetic_register
-from evenhand_curator.study.plan import AIR_TECHNIQUES
+from evenhand_curator.study.presets import STUDY_PRESETS
 from evenhand_vendor.catalogue import MODELS
 from tests.benchmarks import plain_loop
 from tests.benchmarks.harness import heading, line, main, run, timed
@@ -41,7 +41,7 @@ QUICK_MODELS = [model for model in MODELS if model != "ffnn"]
 
 
 def plain_fold(matrix, label, known):
-    for technique in AIR_TECHNIQUES:
+    for technique in STUDY_PRESETS["air"].techniques:
         rows, labels = plain_loop.mitigated(technique, matrix[known], label[known])
         for model in QUICK_MODELS:
             plain_loop.scores(model, rows.to_numpy(), labels, matrix[~known][rows.columns].to_numpy())
@@ -74,7 +74,9 @@ def speed():
     with tempfile.TemporaryDirectory() as folder:
         register.to_csv(Path(folder, "register.csv"), index=False)
         run(folder, "curator", "init", "register.csv", *(f"--{key}={value}" for key, value in ROLES.items()))
-        default = run(folder, "curator", "study", "--all-rows", f"--techniques={','.join(AIR_TECHNIQUES)}")
+        default = run(
+            folder, "curator", "study", "--all-rows", f"--techniques={','.join(STUDY_PRESETS['air'].techniques)}"
+        )
         air = run(
             folder,
             "curator",

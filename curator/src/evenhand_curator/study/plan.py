@@ -11,9 +11,9 @@ from evenhand_curator.dataset.people import People
 from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.settings import Options
 from evenhand_curator.study import reduction
+from evenhand_curator.study.presets import STUDY_PRESETS
 from evenhand_curator.techniques.base import Setup
 from evenhand_curator.techniques.di import DiSettings
-from evenhand_curator.techniques.lfr import LfrSettings
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.records import Array
 from evenhand_vendor.catalogue import DEFAULT_MODEL, MODELS, Preset
@@ -21,9 +21,7 @@ from evenhand_vendor.catalogue import DEFAULT_MODEL, MODELS, Preset
 BASELINE = "none"
 IN_PROCESSING = "in-processing"
 """No technique, but named among them: a vendor who is trusted with the group."""
-AIR_TECHNIQUES = ["none", "drop", "swap", "di", "lfr"]
 DI_LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0)
-_AIR_LFR = LfrSettings(prototypes=5, reconstruction=0.01, prediction=1, fairness=50, release="soft", columns="numeric")
 
 
 @dataclass(frozen=True)
@@ -69,8 +67,9 @@ class Plan(Options):
             reduction.require_installed()
             others = [name for name in names if name != IN_PROCESSING]
             return keys | {"techniques": others or [BASELINE], "in_processing": True}
-        if keys.get("preset") == "air":
-            return {"techniques": AIR_TECHNIQUES} | keys
+        for name, preset in STUDY_PRESETS.items():
+            if name == keys.get("preset") and preset.techniques:
+                return {"techniques": list(preset.techniques)} | keys
         return {"in_processing": reduction.is_installed()} | keys
 
     @computed_field  # type: ignore[prop-decorator]
@@ -111,8 +110,8 @@ class Material:
             )
         secret = Secret(people.secret.digest("study"))
         people = replace(people, tokens=people.secret.scramble("study", people.tokens), secret=secret)
-        if plan.preset == "air":
-            setup = setup.with_own(_AIR_LFR)
+        if lfr := STUDY_PRESETS[plan.preset].lfr:
+            setup = setup.with_own(lfr)
         folds = [dealt(people, outcome, plan.folds, f"fold {setup.seed} {repeat}") for repeat in range(plan.repeats)]
         return cls(people, outcome, np.array(folds, np.int8), setup, plan.preset)
 
