@@ -3,7 +3,7 @@ BENCH ?= speed peers handover municipality transport choice linkage verdicts tog
 CPU_TORCH ?= torch==2.13.0+cpu
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench translations
 
 demo: .venv/installed
 	$(BIN)/curator demo --out demo
@@ -19,6 +19,12 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-bench
 	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+
+translations: .venv/installed-dev
+	cd curator/src/evenhand_curator && $(CURDIR)/$(BIN)/pybabel -q extract -F $(CURDIR)/pyproject.toml --add-location file \
+		--project Evenhand --version "" --msgid-bugs-address "" -o $(CURDIR)/.venv/messages.pot .
+	$(BIN)/pybabel -q update -l da -i .venv/messages.pot -o curator/src/evenhand_curator/da.po \
+		--previous --ignore-obsolete --ignore-pot-creation-date
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

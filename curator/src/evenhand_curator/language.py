@@ -1,7 +1,8 @@
-"""Report text in English or Danish. The English sentence, written where it is used, is the key."""
+"""Report text in English or Danish, through gettext. The English sentence, written where it is used, is the key."""
 
-import tomllib
+import io
 from functools import cache
+from gettext import GNUTranslations, NullTranslations
 from importlib.resources import files
 from string import Formatter
 from typing import Any
@@ -30,8 +31,13 @@ class Language(Formatter):
             self.format(translated, happened=self.outcome, **values) if values or "{happened}" in text else translated
         )
 
+    def ngettext(self, singular: str, plural: str, count: float, /, **values: Any) -> str:
+        """The form that suits `count`, which either may show as {count}. A fraction takes the plural."""
+        translated = _translations(self.code).ngettext(singular, plural, 2 if count % 1 else int(count))
+        return self.format(translated, happened=self.outcome, count=count, **values)
+
     def text(self, text: str) -> str:
-        return text if self.code == "en" else catalogue(self.code).get(text, text)
+        return text and _translations(self.code).gettext(text)  # gettext answers "" with the file's header
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, list):
@@ -48,10 +54,19 @@ class Language(Formatter):
         return _("{first} and {last}", first=", ".join(items[:-1]), last=items[-1])
 
 
-ENGLISH = Language()
-
-
 @cache
-def catalogue(code: LanguageCode) -> dict[str, str]:
-    parts = files("evenhand_curator").joinpath(code).iterdir()
-    return {english: own for part in parts for english, own in tomllib.loads(part.read_text(encoding="utf-8")).items()}
+def _translations(code: LanguageCode) -> NullTranslations:
+    """Compiled in memory, so an edit to the .po file needs no further step."""
+    if code == "en":
+        return NullTranslations()
+    from babel.messages.mofile import write_mo
+    from babel.messages.pofile import read_po
+
+    compiled = io.BytesIO()
+    with files("evenhand_curator").joinpath(f"{code}.po").open("rb") as source:
+        write_mo(compiled, read_po(source, abort_invalid=True))
+    compiled.seek(0)
+    return GNUTranslations(compiled)
+
+
+ENGLISH = Language()

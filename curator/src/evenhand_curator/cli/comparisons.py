@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from evenhand_curator.cli.summaries import shown
-from evenhand_curator.language import Language
+from evenhand_curator.language import Language, translatable
 from evenhand_shared.terminal import text_table
 
 if TYPE_CHECKING:
@@ -13,10 +13,14 @@ if TYPE_CHECKING:
     from evenhand_shared.manifest import Verdict
 
 
+STUDY_HEADING = translatable("AUC and verdict:")
+
+
 def strata_text(strata: "StrataFigures | None", heading: str, _: Language) -> str:
     def interval(ratio: "Ratio") -> str:
         value, low, high = (shown(figure, ".2f", _) for figure in (ratio.value, ratio.low, ratio.high))
-        return value if ratio.value is None else f"{value} ({_('{low} to {high}', low=low, high=high)})"
+        ends = _("{low} to {high}", low=low, high=high)
+        return value if ratio.value is None else f"{value} ({ends})"
 
     if not strata:
         return ""
@@ -26,7 +30,8 @@ def strata_text(strata: "StrataFigures | None", heading: str, _: Language) -> st
         *([name, _word(own.verdict, _), *map(interval, own.ratios.values())] for name, own in strata.each.items()),
         [_("All, pooled"), "", *map(interval, strata.pooled.values())],
     ]
-    return f"{_('{first} against {second}', first=strata.groups[0], second=strata.groups[1])}\n{text_table(rows, 2)}"
+    title = _("{first} against {second}", first=strata.groups[0], second=strata.groups[1])
+    return f"{title}\n{text_table(rows, 2)}"
 
 
 def models_text(models: "dict[str, ModelFigures]", _: Language) -> str:

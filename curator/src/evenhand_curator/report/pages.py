@@ -43,6 +43,7 @@ def page(template: str, report: Published[Record], language: LanguageCode, **cha
     )
     environment.globals.update(
         _=_,
+        ngettext=_.ngettext,
         words=words,
         criteria=CRITERIA,
         percent_format=percent_format,

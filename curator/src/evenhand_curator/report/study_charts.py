@@ -36,7 +36,7 @@ def compared_group(cell: Judgement) -> str:
 def di_chart(levels: list[DiLevel], description: str, _: Language) -> Markup:
     with canvas(3.0, description) as drawn:
         axes = drawn.figure.subplots(subplot_kw={"xlabel": _("Repair level"), "ylabel": "AUC"})
-        series = {_("Model's AUC"): "auc", _("Attacker's AUC"): "adversary_auc"}
+        series = {_("Model's AUC"): "auc", _("Adversary's AUC"): "adversary_auc"}
         lines = [
             axes.plot(
                 [one.level for one in levels],

@@ -32,7 +32,7 @@ def techniques_chart(points: Sequence[Point], description: str, _: Language) -> 
         return Markup()
     with canvas(3.2 + 0.22 * len(shown), description) as drawn:
         axes = drawn.figure.subplots(
-            subplot_kw={"xlabel": _("Attacker's AUC"), "ylabel": _("Model's AUC"), "xlim": (_LEFT, 1.03)}
+            subplot_kw={"xlabel": _("Adversary's AUC"), "ylabel": _("Model's AUC"), "xlim": (_LEFT, 1.03)}
         )
         axes.axvspan(_LEFT, CONCEALED_AUC, color=BAND)
         marks = []

@@ -73,6 +73,10 @@ KIND_NAMES = {
 }
 
 
+def people(count: int, _: Language) -> str:
+    return _.ngettext("{count:,} person", "{count:,} people", count)
+
+
 def speaking_of(report: Record, code: LanguageCode) -> Language:
     """The language, with the curator's own words for the outcome: their phrase, or else the column and its value."""
     about, named, _ = getattr(report, "about", None), getattr(report, "datasheet", report), Language(code)

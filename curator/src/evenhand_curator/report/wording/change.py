@@ -31,15 +31,25 @@ def change_findings(before: Judgement, after: Judgement, _: Language, shift: Shi
 def cost_in_places(moved: Change, _: Language) -> Iterator[str]:
     if not moved.places or moved.fewer_reached is None:
         return
-    counts = {"places": moved.places, "count": abs(moved.fewer_reached)}
+    places, count = _.ngettext("this one place", "these {count:,} places", moved.places), abs(moved.fewer_reached)
     if not moved.fewer_reached:
-        yield _("Of these {places:,} places, as many as before reach people who {happened}.", **counts)
+        yield _("Of {places}, as many as before reach people who {happened}.", places=places)
         return
     if moved.fewer_reached > 0:
-        sentence = _("Of these {places:,} places, {count:,} fewer reach people who {happened}.", **counts)
+        sentence = _.ngettext(
+            "Of {places}, {count:,} fewer reaches people who {happened}.",
+            "Of {places}, {count:,} fewer reach people who {happened}.",
+            count,
+            places=places,
+        )
     else:
-        sentence = _("Of these {places:,} places, {count:,} more reach people who {happened}.", **counts)
-    yield sentence if moved.beyond_chance.reached else f"{sentence} {_('Chance can explain that difference.')}"
+        sentence = _.ngettext(
+            "Of {places}, {count:,} more reaches people who {happened}.",
+            "Of {places}, {count:,} more reach people who {happened}.",
+            count,
+            places=places,
+        )
+    yield sentence if moved.beyond_chance.reached else sentence + " " + _("Chance can explain that difference.")
 
 
 def _gap_sentences(before: Judgement, after: Judgement, rate: str, shift: Shift, _: Language) -> Iterator[str]:

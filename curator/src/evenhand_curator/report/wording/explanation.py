@@ -29,7 +29,11 @@ def _decision(it: Explanation, _: Language) -> Iterator[str]:
     if it.use == "audit":
         yield _("You were scored as part of a test of the model.")
     if it.rule.places:
-        yield _("The {count:,} people with the highest scores on your list were flagged.", count=it.rule.places)
+        yield _.ngettext(
+            "The person with the highest score on your list was flagged.",
+            "The {count:,} people with the highest scores on your list were flagged.",
+            it.rule.places,
+        )
     elif it.rule.capacity:
         yield _("The {share:.1%} with the highest scores on your list were flagged.", share=it.rule.capacity)
     elif it.rule.threshold:
@@ -50,9 +54,10 @@ def _chance(it: Explanation, _: Language) -> Iterator[str]:
         yield _("Chance played no part.")
         return
     if it.flagged_alike is not None:
-        yield _(
+        yield _.ngettext(
+            "We estimate that {count} of {draws} people with your data is flagged.",
             "We estimate that {count} of {draws} people with your data are flagged.",
-            count=it.flagged_alike,
+            it.flagged_alike,
             draws=it.draws,
         )
 
@@ -74,10 +79,11 @@ def _group(it: Explanation, _: Language) -> Iterator[str]:
         yield _("Your group played no part.")
     if it.group_matters:
         for group, count in (it.flagged_in_group or {}).items():
-            yield _(
+            yield _.ngettext(
+                "With the same data in the group {group}, we estimate that {count} of {draws} is flagged.",
                 "With the same data in the group {group}, we estimate that {count} of {draws} are flagged.",
+                count,
                 group=group,
-                count=count,
                 draws=it.draws,
             )
     elif it.flagged_in_group:

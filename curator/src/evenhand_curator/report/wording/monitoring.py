@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from evenhand_curator.language import Language
+from evenhand_curator.report.words import people
 from evenhand_curator.service.monitoring import LONGEST_WAIT_MONTHS, MonitoredFigures
 
 _MOST_GROUPS = 4
@@ -18,27 +19,34 @@ def who_got_the_places(audit: MonitoredFigures, _: Language) -> Iterator[str]:
                 yield _("In the group {group}, about {share:.0%} were flagged.", group=name, share=share)
             continue
         flagged = group.tp + group.fp
-        counts = {"group": name, "flagged": flagged, "count": group.n, "share": flagged / group.n}
-        sentence = _("In the group {group}, {flagged:,} of {count:,} were flagged ({share:.1%}).", **counts)
+
+        sentence = _.ngettext(
+            "In the group {group}, {count:,} of {total:,} was flagged ({share:.1%}).",
+            "In the group {group}, {count:,} of {total:,} were flagged ({share:.1%}).",
+            flagged,
+            group=name,
+            total=group.n,
+            share=flagged / group.n,
+        )
         own = treated[name].n if name in treated else None
-        yield sentence if own is None else f"{sentence} {_('Treated: {count:,}.', count=own)}"
+        yield sentence if own is None else sentence + " " + _("Treated: {count:,}.", count=own)
 
 
 def outlook(audit: MonitoredFigures, _: Language) -> Iterator[str]:
     monitoring = audit.monitoring
-    if monitoring.months_to_settle == 1:
-        yield _("At the present {pace:,} people a month, that takes about a month.", pace=monitoring.people_a_month)
-    elif monitoring.outlook == "settles":
-        yield _(
-            "At the present {pace:,} people a month, that takes about {months:,} months.",
-            pace=monitoring.people_a_month,
-            months=monitoring.months_to_settle,
+    pace = people(monitoring.people_a_month or 0, _)
+    if monitoring.months_to_settle and monitoring.outlook == "settles":
+        yield _.ngettext(
+            "At the present {pace} a month, that takes about a month.",
+            "At the present {pace} a month, that takes about {count:,} months.",
+            monitoring.months_to_settle,
+            pace=pace,
         )
     elif monitoring.outlook == "never":
         yield _(
-            "With this share flagged and {pace:,} people a month, it will not settle within {years} years. It would "
-            "help to flag more, to set a tolerance, or to join with other municipalities.",
-            pace=monitoring.people_a_month,
+            "With this share flagged and {pace} a month, it will not settle within {years} years. It would help"
+            " to flag more, to set a tolerance, or to join with other municipalities.",
+            pace=pace,
             years=LONGEST_WAIT_MONTHS // 12,
         )
 

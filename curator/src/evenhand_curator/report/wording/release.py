@@ -13,10 +13,10 @@ from evenhand_curator.report.wording.verdict import at_the_top, worded
 from evenhand_curator.report.words import speaking_of
 
 _CONCEALMENT = {
-    "pass": translatable("The bundle hides the group: no attack did noticeably better than guessing."),
+    "pass": translatable("The bundle hides the group: no adversary did noticeably better than guessing."),
     "fail": translatable("The bundle does not hide the group: a vendor could work it out."),
     "inconclusive": translatable(
-        "No attack on the group was clearly over the limit, but there are too few people to rule it out."
+        "No adversary was clearly over the limit, but there are too few people to rule it out."
     ),
 }
 _FAIRNESS = {
@@ -31,7 +31,7 @@ _FAIRNESS = {
 def worded_release(report: ReleaseFigures, _: Language) -> ReleaseFigures:
     _ = speaking_of(report, _.code)
     method = report.method
-    withheld = {name: _(reason) for name, reason in report.datasheet.withheld.items()}
+    withheld = {name: _.text(reason) for name, reason in report.datasheet.withheld.items()}
     report = report.model_copy(
         update={
             "certificate": _worded_certificate(report.certificate, _),
@@ -81,9 +81,10 @@ def _price(report: ReleaseFigures, _: Language) -> Iterator[str]:
     if method.infers_group:
         yield _("The technique estimates the group from a person's other data, in order to cancel what they reveal.")
     if left_out := report.datasheet.left_out:
-        yield _(
-            "{left} of the {total} columns are left out, since each one that is released reveals a little.",
-            left=len(left_out),
+        yield _.ngettext(
+            "{count} of the {total} columns is left out, since each one that is released reveals a little.",
+            "{count} of the {total} columns are left out, since each one that is released reveals a little.",
+            len(left_out),
             total=len(certificate.fidelity_by_column),
         )
 
@@ -94,21 +95,32 @@ def _findings(report: ReleaseFigures, _: Language) -> Iterator[str]:
     model = fairness.models[fairness.model]
     headlines = [_(_CONCEALMENT[concealment.verdict]), _(_fairness_headline(model.after))]
     if telling := report.datasheet.tell_the_outcome:
-        yield _(
-            "These columns give the outcome away: {columns}. If they were recorded after it, the model will not work "
-            "on new people: move them to [withheld] in curator.toml, and prepare again.",
+        yield _.ngettext(
+            "This column gives the outcome away: {columns}. If it was recorded afterwards, the model will not "
+            "work on new people: move it to [withheld] in curator.toml, and prepare again.",
+            "These columns give the outcome away: {columns}. If they were recorded after it, the model will not"
+            " work on new people: move them to [withheld] in curator.toml, and prepare again.",
+            len(telling),
             columns=telling,
         )
     # The part that decides the verdict comes first.
     yield from headlines if concealment.verdict == certificate.verdict else reversed(headlines)
     yield from at_the_top(model.after, _)
-    if concealment.proxies and concealment.verdict == "fail":
-        yield _(
+    proxies = list(concealment.proxies)[:3]
+    if proxies and concealment.verdict == "fail":
+        yield _.ngettext(
+            "The column that gives the group away most is {columns}.",
             "The columns that give the group away most are {columns}.",
-            columns=list(concealment.proxies)[:3],
+            len(proxies),
+            columns=proxies,
         )
-    elif concealment.proxies:
-        yield _("These columns still tell a little about the group: {columns}.", columns=list(concealment.proxies)[:3])
+    elif proxies:
+        yield _.ngettext(
+            "This column still tells a little about the group: {columns}.",
+            "These columns still tell a little about the group: {columns}.",
+            len(proxies),
+            columns=proxies,
+        )
     if (bound := certificate.any_model_bound) is not None and bound < 1:
         yield _(
             "Whatever model the vendor builds, its gap between {groups} is at most {points:.1f} percentage "
@@ -130,9 +142,11 @@ def _findings(report: ReleaseFigures, _: Language) -> Iterator[str]:
     if report.method.own_choice:
         yield report.method.own_choice
     if uncovered := [name for name, group in model.after.groups.items() if not group.covered]:
-        yield _(
-            "Not covered by the certificate, with fewer than {least} audit people each: {groups}.",
-            least=report.policy.min_group,
+        yield _.ngettext(
+            "Not covered by the certificate, with fewer than {least}: {groups}.",
+            "Not covered by the certificate, with fewer than {least} each: {groups}.",
+            len(uncovered),
+            least=_.ngettext("{count:,} audit person", "{count:,} audit people", report.policy.min_group),
             groups=uncovered,
         )
     if unsteered := report.method.unsteered_groups:

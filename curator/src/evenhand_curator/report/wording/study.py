@@ -85,8 +85,10 @@ def _study_findings(study: StudyFigures, _: Language) -> Iterator[str]:
 
 def _bias_sentence(technique: str, result: TechniqueResult, unequal: list[str], _: Language) -> str:
     if unequal:
-        return _(
+        return _.ngettext(
+            "With the technique {technique}, this model treats the groups unequally: {models}.",
             "With the technique {technique}, these models treat the groups unequally: {models}.",
+            len(unequal),
             technique=technique,
             models=unequal,
         )
@@ -100,11 +102,21 @@ def _bias_sentence(technique: str, result: TechniqueResult, unequal: list[str], 
 
 def _description_findings(result: Description, _: Language) -> list[str]:
     shares = [_("{share:.1%} of {group}", share=own.outcome_share, group=name) for name, own in result.groups.items()]
-    drivers = list(result.shap[REFERENCE_MODELS[0]].importance)[:3]
+    drivers, proxies = list(result.shap[REFERENCE_MODELS[0]].importance)[:3], list(result.proxies)[:3]
     findings = [
         _("The outcome occurs in {shares}.", shares=shares),
-        _("The columns that drive a model's score most are {columns}.", columns=drivers),
-        _("The columns that give the group away most are {columns}.", columns=list(result.proxies)[:3])
+        _.ngettext(
+            "The column that drives a model's score most is {columns}.",
+            "The columns that drive a model's score most are {columns}.",
+            len(drivers),
+            columns=drivers,
+        ),
+        _.ngettext(
+            "The column that gives the group away most is {columns}.",
+            "The columns that give the group away most are {columns}.",
+            len(proxies),
+            columns=proxies,
+        )
         if result.proxies
         else _("No single column clearly gives the group away."),
     ]

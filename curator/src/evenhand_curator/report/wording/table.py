@@ -75,11 +75,13 @@ def _no_outcome(audit: TableFigures, _: Language) -> Iterator[str]:
 
 def _counting(audit: TableFigures, _: Language) -> Iterator[str]:
     if audit.effective_people:
-        yield _(
-            "Rates are weighted by {column}, and counts are not. The rows say as much as about {count:,} unweighted "
-            "people would.",
+        yield _.ngettext(
+            "Rates are weighted by {column}, and counts are not. The rows say as much as about {count:,} "
+            "unweighted person would.",
+            "Rates are weighted by {column}, and counts are not. The rows say as much as about {count:,} "
+            "unweighted people would.",
+            audit.effective_people,
             column=audit.weight,
-            count=audit.effective_people,
         )
     if audit.rows_without_weight is None:
         yield _("A few rows have a weight of 0 and are left out.")

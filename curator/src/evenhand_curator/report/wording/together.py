@@ -75,8 +75,10 @@ def _terms(figures: CombinedFigures, _: Language) -> Iterator[str]:
             names=cleared,
         )
     if bounded := [name for name, one in figures.audits.items() if one.bounded]:
-        yield _(
+        yield _.ngettext(
+            "Some counts are hidden in the audit from {names}. The intervals hold for any values that they can have.",
             "Some counts are hidden in the audits from {names}. The intervals hold for any values that they can have.",
+            len(bounded),
             names=bounded,
         )
     if (figures.submission or 1) > 1:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import TypeVar
 
 from evenhand_curator.auditing.comparisons import SMALL_GROUPS, Pair
 from evenhand_curator.auditing.figures import Judgement, Top
 from evenhand_curator.language import Language, translatable
-from evenhand_curator.report.words import GAP_NAMES
+from evenhand_curator.report.words import GAP_NAMES, people
 
 _MOST_GAPS = 3
 _GAPS = {
@@ -49,8 +50,10 @@ def headline(figures: Judgement, _: Language) -> str:
     if figures.verdict == "pass":
         return _(_ALIKE["equal-opportunity" if figures.rates_not_covered else figures.criterion])
     if sum(group.covered for group in figures.groups.values()) < 2:
-        return _(
-            "Nothing can be compared yet: that takes two groups of {least} people or more.", least=figures.min_group
+        return _.ngettext(
+            "Nothing can be compared yet: that takes two groups of {count} person or more.",
+            "Nothing can be compared yet: that takes two groups of {count} people or more.",
+            figures.min_group,
         )
     if figures.constant_decisions:
         return _("Nothing can be compared yet: everyone whose outcome is known got the same decision.")
@@ -118,14 +121,16 @@ def _what_is_open(figures: Judgement, pairs: list[Pair], _: Language) -> Iterato
     elif figures.usefulness == "inconclusive":
         yield _("It is not yet clear that the predictions are better than chance.")
     if figures.more_people and figures.has_a_gap:
-        yield _(
+        yield _.ngettext(
+            "If the rates stay as they are, about {count:,} more person would settle it, 4 times in 5.",
             "If the rates stay as they are, about {count:,} more people would settle it, 4 times in 5.",
-            count=figures.more_people,
+            figures.more_people,
         )
     elif figures.more_people:
-        yield _(
+        yield _.ngettext(
+            "If the groups are in truth treated alike, about {count:,} more person would settle it, 4 times in 5.",
             "If the groups are in truth treated alike, about {count:,} more people would settle it, 4 times in 5.",
-            count=figures.more_people,
+            figures.more_people,
         )
 
 
@@ -169,18 +174,23 @@ def percent_format(*shares: float | None, decimals: int = 1) -> str:
 def terms(figures: Judgement, _: Language) -> Iterator[str]:
     """How this audit was counted, where that is not as usual."""
     if figures.tied is None and figures.beside_earlier:
-        yield _("Some people had the same score at the cut. They are counted as a fair draw would choose among them.")
+        yield _("Some people had the same score at the cut. They are counted as a random draw would choose among them.")
     elif figures.tied is None:
-        yield _("A few people had the same score at the cut. They are counted as a fair draw would choose among them.")
-    elif figures.tied:
         yield _(
-            "{count:,} people had the same score at the cut. They are counted as a fair draw would choose among them.",
-            count=figures.tied,
+            "A few people had the same score at the cut. They are counted as a random draw would choose among them."
+        )
+    elif figures.tied:
+        yield _.ngettext(
+            "{count:,} person had the score at the cut, and is counted as a random draw would choose.",
+            "{count:,} people had the same score at the cut. They are counted as a random draw would choose "
+            "among them.",
+            figures.tied,
         )
     if figures.tolerance:
-        yield _(
-            "Under this policy a gap that is surely under {points:g} percentage points passes, whatever the ratio.",
-            points=100 * figures.tolerance,
+        yield _.ngettext(
+            "Under this policy a gap that is surely under {count:g} percentage point passes, whatever the ratio.",
+            "Under this policy a gap that is surely under {count:g} percentage points passes, whatever the ratio.",
+            100 * figures.tolerance,
         )
     if not figures.look and (figures.submission or 1) > 1:
         yield _(
@@ -198,9 +208,12 @@ def not_covered(figures: Judgement, _: Language) -> Iterator[str]:
             "happened to a treated person."
         )
     if uncovered := [name for name, group in figures.groups.items() if not group.covered]:
-        sentence = _(
-            "Not covered by the verdict, with fewer than {least} people each: {groups}.",
-            least=figures.min_group,
+        least = people(figures.min_group, _)
+        sentence = _.ngettext(
+            "Not covered by the verdict, with fewer than {least}: {groups}.",
+            "Not covered by the verdict, with fewer than {least} each: {groups}.",
+            len(uncovered),
+            least=least,
             groups=uncovered,
         )
         together = _("They are tested together, which can fail the audit but cannot clear them.")
@@ -210,9 +223,16 @@ def not_covered(figures: Judgement, _: Language) -> Iterator[str]:
 def rule_sentence(figures: Judgement, _: Language) -> str:
     rule, sentences = figures.rule, []
     if rule and rule.capacity:
-        sentences.append(_("The rule: the top {percent:g}% of the scores are flagged.", percent=100 * rule.capacity))
+        share = Decimal(f"{rule.capacity:g}")  # shown with the decimals that it has
+        sentences.append(_("The rule: the top {share:%} of the scores are flagged.", share=share))
     elif rule and rule.places:
-        sentences.append(_("The rule: the {count:,} highest scores are flagged.", count=rule.places))
+        sentences.append(
+            _.ngettext(
+                "The rule: the highest score is flagged.",
+                "The rule: the {count:,} highest scores are flagged.",
+                rule.places,
+            )
+        )
     elif rule and rule.threshold is not None:
         sentences.append(_("The rule: a score of {threshold:g} or more is flagged.", threshold=rule.threshold))
     else:
