@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
@@ -33,6 +34,7 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
     "axes.titlesize": 10.5,
+    "axes.titley": 1.0,  # left open, it is worked out from the ticks at every pass
     "text.color": INK,
     "legend.frameon": False,
     "lines.markersize": 4.5,
@@ -56,7 +58,12 @@ def canvas(height: float, description: str) -> Iterator[Canvas]:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         drawn, file = Canvas(Figure(figsize=(WIDTH, height), layout="constrained")), io.StringIO()
         yield drawn
-        drawn.figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        for axes in drawn.figure.axes:
+            for axis in (axes.xaxis, axes.yaxis):
+                if not axis.get_label_text():
+                    axis.set_label_coords(0, 0)  # or every tick is measured again to place a label that is not there
+        # savefig would draw everything twice.
+        FigureCanvasSVG(drawn.figure).print_svg(file, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     body = file.getvalue().partition("<svg")[2].replace('<g id="', '<g data-part="')
     drawn.svg = Markup(f'<svg role="img" aria-label="{escape(description)}"{body}')
 

@@ -1,16 +1,18 @@
 """Published figures in, one self-contained HTML page out. A page sees nothing that its JSON twin lacks."""
 
+from functools import lru_cache
 from types import ModuleType
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+import evenhand_curator.report
 from evenhand_curator.auditing.comparisons import SMALL_GROUPS
 from evenhand_curator.auditing.suppression import Published
 from evenhand_curator.choices import LanguageCode
 from evenhand_curator.criteria import CRITERIA
-from evenhand_curator.report import comparison_charts, ratio_chart, score_charts, techniques_chart, words
-from evenhand_curator.report.trend_chart import trend_chart
+from evenhand_curator.language import Language
+from evenhand_curator.report import words
 from evenhand_curator.report.wording.verdict import percent_format, rule_sentence
 from evenhand_shared import __version__
 from evenhand_shared.records import Record
@@ -19,7 +21,14 @@ from evenhand_shared.records import Record
 def page(template: str, report: Published[Record], language: LanguageCode, **charts: ModuleType) -> str:
     if not isinstance(report, Published):
         raise TypeError("A page shows only what may be published.")
-    _ = words.speaking_of(report.content, language)
+    outcome = words.speaking_of(report.content, language).outcome
+    return _environment(language, outcome).get_template(template).render(report=report.content, **charts)
+
+
+@lru_cache(maxsize=4)
+def _environment(language: LanguageCode, outcome: str) -> Environment:
+    """Kept, since it holds the compiled templates."""
+    _ = Language(language, outcome)
 
     def shown(value: float | None, spec: str = ",") -> str:
         return "–" if value is None else _.format_field(value, spec)
@@ -30,6 +39,7 @@ def page(template: str, report: Published[Record], language: LanguageCode, **cha
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # folding constants costs more than it saves in a page that is rendered once
     )
     environment.filters.update(
         shown=shown,
@@ -47,14 +57,10 @@ def page(template: str, report: Published[Record], language: LanguageCode, **cha
         words=words,
         criteria=CRITERIA,
         percent_format=percent_format,
-        comparison_charts=comparison_charts,
-        ratio_chart=ratio_chart,
-        techniques_chart=techniques_chart,
-        trend_chart=trend_chart,
-        score_charts=score_charts,
+        charts=evenhand_curator.report,
         version=__version__,
     )
-    return environment.get_template(template).render(report=report.content, **charts)
+    return environment
 
 
 def framed(html: str) -> str:
