@@ -29,6 +29,7 @@ class Neighbourhoods:
         sample = features.iloc[chosen]
         # With no outcome to go by, categories count only as the same or different.
         matrix = Encoding.fit(sample, np.zeros(len(sample))).matrix(sample, "dense")
+        # One product of matrices takes far less time than importing scikit-learn, which an audit does without.
         distances = matrix[:_QUERIES] @ (-2 * matrix.T)
         distances += (matrix**2).sum(axis=1)
         np.fill_diagonal(distances, np.inf)

@@ -1,0 +1,15 @@
+from .air.raw import air_features as air_features
+from .api.audits import Audit as Audit
+from .api.audits import audit as audit
+from .api.audits import verify as verify
+from .api.joint_audits import JointAudit as JointAudit
+from .api.joint_audits import combine as combine
+from .api.lists import link as link
+from .api.releases import prepare as prepare
+from .api.studies import compare as compare
+from .proposing.proposal import propose_settings as propose_settings
+from .reading.reader import read_table as read_table
+from .settings import About as About
+from .settings import Policy as Policy
+from .settings import Settings as Settings
+from .transformer import Sanitise as Sanitise
