@@ -143,6 +143,17 @@ def test_regressions_match_statsmodels():
     assert model.p_of_added == pytest.approx(theirs.wald_test("man:age = 0, man:height = 0", scalar=True).pvalue)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_constant_or_repeated_column_adds_no_degree_of_freedom():
+    table = make_register(1500).assign(same=1.0, months=lambda own: 12 * own["age"])
+    given = Groups(["F", "M"], (table["gender"] == "M").to_numpy(int)), 0, table["fell"].to_numpy(), np.arange(1500)
+    plain, padded = (nested_regressions(table[names], *given) for names in (["age"], ["age", "same", "months"]))
+    assert [model.p_of_added for model in padded] == pytest.approx(
+        [model.p_of_added for model in plain], rel=0.05, abs=0
+    )
+    assert [term.term for term in padded[1].terms] == ["", "M", "age", "months"]
+
+
 def test_the_decomposition_sums_to_the_gap_and_finds_its_source():
     table = make_register(20_000).astype({"aid": "category"})
     men = (table["gender"] == "M").to_numpy()

@@ -30,7 +30,12 @@ def require_installed() -> None:
 
 
 def chances_of_a_flag(sides: Sides, others: list[People], setup: Setup) -> list[Array]:
-    """Trains on the training side, and gives the mixture's chance of flagging each row of each of the `others`."""
+    """Trains on the training side, and gives the mixture's chance of flagging each row of each of the `others`.
+
+    The mixture Q minimises Σ Q(h) cost(h) over classifiers h, subject to Σ Q(h) γⱼ(h) ≤ ε, where γⱼ is how far a
+    group's rate lies from everyone's. A false alarm costs r and a miss 1 - r, so that flagging pays above the risk r.
+    Exponentiated gradient seeks the saddle point of cost(Q) + λ·(γ(Q) - ε). A row's chance is Σ Q(h) h(x).
+    """
     require_installed()
     from fairlearn import reductions
     from xgboost import XGBClassifier

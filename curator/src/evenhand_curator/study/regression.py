@@ -1,8 +1,9 @@
 """Linear probability models: nested regressions, and the Blinder-Oaxaca decomposition of a gap."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtr
 
 from evenhand_curator.auditing.figures import number
 from evenhand_curator.dataset.groups import Groups
@@ -32,21 +33,15 @@ class Gap(Record):
     columns: dict[str, float]
 
 
-def least_squares(design: Array, target: Array, person: Array) -> tuple[Array, Array]:
-    """Coefficients, and their covariance with the person as the unit."""
-    inverse = np.linalg.pinv(design.T @ design, hermitian=True)
-    coefficients = inverse @ design.T @ target
-    scores = design * (target - design @ coefficients)[:, None]
-    by_person = np.column_stack([np.bincount(person, column) for column in scores.T])
-    (rows, terms), people = design.shape, len(by_person)
-    correction = people / (people - 1) * (rows - 1) / max(rows - terms, 1)
-    return coefficients, correction * inverse @ (by_person.T @ by_person) @ inverse
-
-
 def nested_regressions(
     numbers: pd.DataFrame, groups: Groups, reference: int, outcome: Array, person: Array
 ) -> list[Regression]:
-    """The outcome on the group; then also on the standardised `numbers`; then also on their products."""
+    """The outcome on the group; then also on the standardised `numbers`; then also on their products.
+
+    Each is least squares, β = (XᵀX)⁻¹Xᵀy. One person's rows are not independent, so the covariance is
+    c (XᵀX)⁻¹ Σ sₚsₚᵀ (XᵀX)⁻¹, where sₚ = Xₚᵀ(yₚ - Xₚβ) is over the rows of person p. With G people, n rows and k
+    terms, c = G / (G - 1) · (n - 1) / (n - k). Wald's test says whether the terms that a step adds are all zero.
+    """
     members = [
         (name, (groups.codes == place).astype(float)) for place, name in enumerate(groups.names) if place != reference
     ]
@@ -54,28 +49,37 @@ def nested_regressions(
     products = [(f"{group} × {name}", member * column) for group, member in members for name, column in columns]
     terms, models = [("", np.ones(len(outcome)))], []
     for step, added in (("group", members), ("columns", columns), ("interactions", products)):
-        if not added:
-            break
+        added = [(name, values) for name, values in added if values.any()]
         terms = terms + added
-        design = np.column_stack([values for _, values in terms])
-        coefficients, covariance = least_squares(design, outcome.astype(float), person)
-        errors, new = np.sqrt(np.diag(covariance).clip(1e-300)), slice(-len(added), None)
-        wald = coefficients[new] @ np.linalg.pinv(covariance[new, new]) @ coefficients[new]
-        estimates = [
-            Term(
-                term=name,
-                coefficient=float(value),
-                error=float(error),
-                p=number(2 * ndtr(-abs(value) / error)),
-            )
-            for (name, _), value, error in zip(terms, coefficients, errors, strict=True)
-        ]
-        models.append(Regression(adds=step, p_of_added=number(chdtrc(len(added), wald)), terms=estimates))
+        if not added or len(terms) >= len(outcome):
+            break
+        models.append(_regression(step, terms, len(added), outcome, person))
     return models
 
 
+def _regression(step: str, terms: list[tuple[str, Array]], added: int, outcome: Array, person: Array) -> Regression:
+    from statsmodels.regression.linear_model import OLS  # type: ignore[import-untyped, unused-ignore]
+    from statsmodels.tools.sm_exceptions import ModelWarning  # type: ignore[import-untyped, unused-ignore]
+
+    names, columns = zip(*terms, strict=True)
+    # Columns that repeat each other are common in a register. They share one effect, and count once in the test.
+    with warnings.catch_warnings(action="ignore", category=ModelWarning), np.errstate(all="ignore"):
+        model = OLS(outcome.astype(float), np.column_stack(columns), hasconst=True)
+        fit = model.fit(cov_type="cluster", cov_kwds={"groups": person.astype(int)})
+        p_of_added = fit.wald_test(np.eye(len(names))[-added:], scalar=True).pvalue
+        estimates = [
+            Term(term=name, coefficient=float(value), error=float(error), p=number(p))
+            for name, value, error, p in zip(names, fit.params, np.nan_to_num(fit.bse), fit.pvalues, strict=True)
+        ]
+    return Regression(adds=step, p_of_added=number(p_of_added), terms=estimates)
+
+
 def decomposition(features: pd.DataFrame, member: Array, reference: Array, targets: dict[str, Array]) -> dict[str, Gap]:
-    """Each target's gap: what the columns explain at the reference group's slopes, and the rest."""
+    """Each target's gap: what the columns explain at the reference group's slopes, and the rest.
+
+    With β the least-squares slopes in the reference group r, the gap of group g is
+    ȳ_g - ȳ_r = (x̄_g - x̄_r)·β + unexplained. A column's part is the sum over its own terms of the first product.
+    """
     blocks = {name: _terms(column) for name, column in features.items()}
     design, stacked = np.hstack(list(blocks.values())), np.column_stack(list(targets.values()))
     centred = design[reference] - design[reference].mean(axis=0)
