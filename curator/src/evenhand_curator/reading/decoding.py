@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import re
+from codecs import BOM_UTF8
 
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.progress import notice
@@ -17,8 +18,8 @@ def decode(content: bytes, encoding: str | None = None, source: str = "The file"
     """
     if encoding is not None:
         return _as_stated(content, encoding, source)
-    if not content:
-        return ""
+    if content in (b"", BOM_UTF8):
+        return ""  # the library would warn that it had replaced characters
     from bs4.dammit import UnicodeDammit
 
     decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
