@@ -53,7 +53,8 @@ def ratio_interval(
     logs, stride = np.zeros((2, *hits.shape)), _LOG_RATIO_RANGE
     for _ in range(_HALVINGS):
         stride /= 2
-        score = np.nan_to_num(ratio_score(hits, trials, base_hits, base_trials, np.exp(logs)))
+        score = ratio_score(hits, trials, base_hits, base_trials, np.exp(logs))
+        score[np.isnan(score)] = 0
         logs += np.where(score > targets, stride, -stride)
     defined = (trials > 0) & (base_trials > 0) & (hits + base_hits > 0)
     low, high = np.where(hits > 0, np.exp(logs[0]), 0), np.where(base_hits > 0, np.exp(logs[1]), np.inf)

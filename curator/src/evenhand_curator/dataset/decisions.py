@@ -39,8 +39,10 @@ def read_decisions(
 
 def _in_outcome_values(table: Table, name: str, roles: Roles) -> Array | None:
     """Decisions that predict the outcome in its own values, such as good and bad. None if they are not such."""
-    cells = table.categories(name)
     outcomes = table.categories(roles.outcome).categories
+    if roles.positive == "1" and list(outcomes[:3]) == ["0", "1"]:
+        return None  # both readings agree, and the plain one is quicker
+    cells = table.categories(name)
     places, answers = spelling.places(cells.categories, outcomes), yes_or_no(cells.categories)
     if cut := OutcomeCut.stated(table, roles):
         if (places < 0).any() or not np.isnan(answers).any():

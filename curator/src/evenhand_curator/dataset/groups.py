@@ -105,9 +105,11 @@ def _one_column(table: Table, name: str, starts: list[float] | None) -> Groups:
         cells = table.categories(name)
         _require_few(len(cells.categories), table, [name])
         names, codes = list(cells.categories), cells.codes.astype(np.intp)
-    if (unknown := spelling.places([UNKNOWN], names)[0]) < 0:
-        names, unknown = [*names, UNKNOWN], len(names)
-    return Groups(names, np.where(codes < 0, unknown, codes)).present()
+    if (is_empty := codes < 0).any():
+        if (unknown := spelling.places([UNKNOWN], names)[0]) < 0:
+            names, unknown = [*names, UNKNOWN], len(names)
+        codes = np.where(is_empty, unknown, codes)
+    return Groups(names, codes).present()
 
 
 def _require_few(count: int, table: Table, columns: Sequence[str]) -> None:

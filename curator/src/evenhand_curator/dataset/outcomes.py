@@ -75,7 +75,7 @@ def _at_cut(table: Table, roles: Roles, cut: OutcomeCut, both_needed: bool) -> A
 
 
 def _named(values: pd.Index, names: Sequence[str]) -> Array:
-    return np.isin(np.arange(len(values)), spelling.places(names, values))
+    return np.isin(np.arange(len(values)), spelling.places(names, values) if names else [])
 
 
 def _in_other_words(values: pd.Index, roles: Roles) -> tuple[Array, Array]:
