@@ -31,7 +31,8 @@ def calibration_chart(curves: dict[str, Curve], description: str, _: Language) -
     }
     if max(map(len, points.values()), default=0) < _LEAST_POINTS:
         return Markup()
-    return _lines(points, _("Mean score"), fill(_("Share who {happened}"), _LABEL_WIDTH), "g", description, _)
+    label = fill(_("Share who {happened}").replace(" = ", "\u00a0=\u00a0"), _LABEL_WIDTH)
+    return _lines(points, _("Mean score"), label, "g", description, _)
 
 
 def roc_chart(curves: dict[str, Curve], description: str, _: Language) -> Markup:

@@ -16,7 +16,7 @@ _CONCEALMENT = {
     "pass": translatable("The bundle hides the group: no adversary did noticeably better than guessing."),
     "fail": translatable("The bundle does not hide the group: a vendor could work it out."),
     "inconclusive": translatable(
-        "No adversary was clearly over the limit, but there are too few people to rule it out."
+        "No adversary could clearly work out the group, but there are too few people to show that it is hidden."
     ),
 }
 _FAIRNESS = {

@@ -64,13 +64,14 @@ def _study_findings(study: StudyFigures, _: Language) -> Iterator[str]:
     yield _bias_sentence(first, results[first], unequal_models(results), _)
     if technique and model and technique != first:
         before, after = results[first].models[model], results[technique].models[model]
+        yield _("With {technique} and {model}: {finding}", technique=technique, model=model, finding=after.findings[0])
         if before.auc and after.auc:
             yield _(
                 "The model's AUC, where 0.5 is guessing and 1 is perfect, goes from {before:.3f} to {after:.3f}.",
                 before=before.auc,
                 after=after.auc,
             )
-        yield from [after.findings[0], *(after.change.findings if after.change else [])]
+        yield from after.change.findings if after.change else ()
     if technique and model and study.in_processing:
         yield _(
             "A vendor who was trusted with the group would reach a balanced accuracy of {trusted:.1%}, against "
