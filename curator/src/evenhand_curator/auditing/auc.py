@@ -26,14 +26,12 @@ class Auc:
 
 def auc_of(score: Array, positive: Array, person: Array | None = None, weight: Array | None = None) -> Auc | None:
     """None unless both kinds of row are present."""
-    values, levels = np.unique(score, return_inverse=True)
-    cell = 2 * levels + positive
-    counts = np.bincount(cell, weight, 2 * len(values)).reshape(-1, 2)
+    cell, counts = _counted(score, positive, weight)
     if not counts.sum(axis=0).all():
         return None
-    value, influence = _influence(counts)
     if person is None and weight is None:
         return auc_of_counts(counts)
+    value, influence = _influence(counts)
     person = np.arange(len(score)) if person is None else person
     variance = (np.bincount(person, influence.ravel()[cell] * (1 if weight is None else weight)) ** 2).sum()
     people = np.array([len(pd.unique(person[positive == side])) for side in (0, 1)])
@@ -46,6 +44,20 @@ def auc_of_counts(counts: Array) -> Auc | None:
         return None
     value, influence = _influence(counts)
     return _with_precision(value, (counts * influence**2).sum(), counts.sum(axis=0))
+
+
+def auc_with_influence(score: Array, positive: Array) -> tuple[float, Array]:
+    """The AUC, and each row's influence on it. Both kinds of row must be present."""
+    cell, counts = _counted(score, positive)
+    value, influence = _influence(counts)
+    return value, influence.ravel()[cell]
+
+
+def _counted(score: Array, positive: Array, weight: Array | None = None) -> tuple[Array, Array]:
+    """Each row's cell in the table of scores by outcome, and that table."""
+    values, levels = np.unique(score, return_inverse=True)
+    cell = 2 * levels + positive
+    return cell, np.bincount(cell, weight, 2 * len(values)).reshape(-1, 2)
 
 
 def _influence(counts: Array) -> tuple[float, Array]:

@@ -79,7 +79,7 @@ class Significance:
         )
 
     def ratio_z(self, counts: Counts) -> Array | float:
-        return self.z_at(variances(*counts)[0], self.margin)
+        return self.z_at(variances(*counts)[0], self.margin) if self.look else self.z
 
 
 @dataclass(frozen=True)
@@ -143,9 +143,10 @@ def is_surely_outside(counts: Counts, significance: Significance) -> Array:
 def _is_inside(counts: Counts, significance: Significance) -> Array:
     z, band, tolerance = significance.ratio_z(counts), significance.policy.band, significance.policy.tolerance
     inside = (ratio_score(*counts, band) >= z) & (ratio_score(*counts, 1 / band) <= -z)
-    # A count only grows, so a run of no hits needs no allowance for looks.
-    highest = np.maximum(wilson(*counts[:2], significance.z)[1], wilson(*counts[2:], significance.z)[1])
-    inside |= (counts[0] + counts[2] == 0) & (highest < NEGLIGIBLE_RATE)
+    if (has_no_hits := counts[0] + counts[2] == 0).any():
+        # A count only grows, so a run of no hits needs no allowance for looks.
+        highest = np.maximum(wilson(*counts[:2], significance.z)[1], wilson(*counts[2:], significance.z)[1])
+        inside |= has_no_hits & (highest < NEGLIGIBLE_RATE)
     if tolerance:
         low, high = difference_interval(*counts, significance.z_at(variances(*counts)[1], tolerance))
         inside |= (low > -tolerance) & (high < tolerance)

@@ -3,8 +3,8 @@
 from typing import Literal, Self
 
 import numpy as np
-from scipy.stats import rankdata
 
+from evenhand_curator.auditing.auc import auc_with_influence
 from evenhand_curator.auditing.intervals import z_score
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.settings import Policy
@@ -26,7 +26,7 @@ class Yardstick(Record):
         """None where too few people have one of the outcomes to say."""
         if cases.score is None or cases.headcount(cases.outcome.astype(np.intp), 2).min() < max(policy.min_group, 2):
             return None
-        (theirs, one), (ours, other) = (_auc(score, cases.outcome == 1) for score in (cases.score, rehearsed))
+        (theirs, one), (ours, other) = (auc_with_influence(score, cases.outcome) for score in (cases.score, rehearsed))
         by_person = one - other if cases.person is None else np.bincount(cases.person, one - other)
         margin = max(z_score((1 - policy.confidence) / 2) * float(np.linalg.norm(by_person)), _NOTICEABLE_AUC)
         return cls(
@@ -39,12 +39,3 @@ class Yardstick(Record):
         """A report whose AUC comes from merged bins must not give the true one too."""
         is_same = round(shown_auc, 3) == self.vendor_auc
         return self if is_same else self.model_copy(update={"rehearsal_auc": None, "vendor_auc": None})
-
-
-def _auc(score: Array, positive: Array) -> tuple[float, Array]:
-    """With each row's influence on it."""
-    below = rankdata(score)
-    for side in (positive, ~positive):
-        below[side] = (below[side] - rankdata(score[side])) / (~side).sum()
-    value = float(below[positive].mean())
-    return value, np.where(positive, (below - value) / positive.sum(), (1 - below - value) / (~positive).sum())
