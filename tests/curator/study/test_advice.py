@@ -21,10 +21,10 @@ def test_the_recommendation_obeys_the_policy():
 
 
 def test_a_capacity_is_the_studys_rule():
-    cell = studied(["drop"], capacity="10%")["results"]["drop"]["models"]["lr"]
-    assert sum(group["tp"] + group["fp"] for group in cell["groups"].values()) == len(TABLE) / 10
-    missed, false_alarms = (sum(group[key] for group in cell["groups"].values()) for key in ("fn", "fp"))
-    assert cell["cost"] == pytest.approx(1000 * (3 * missed + false_alarms) / len(TABLE), abs=0.1)
+    pairing = studied(["drop"], capacity="10%")["results"]["drop"]["models"]["lr"]
+    assert sum(group["tp"] + group["fp"] for group in pairing["groups"].values()) == len(TABLE) / 10
+    missed, false_alarms = (sum(group[key] for group in pairing["groups"].values()) for key in ("fn", "fp"))
+    assert pairing["cost"] == pytest.approx(1000 * (3 * missed + false_alarms) / len(TABLE), abs=0.1)
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:fairlearn")
@@ -34,8 +34,8 @@ def test_a_vendor_who_holds_the_group_closes_the_gap(office):
     result = office.curator("study", *flags, "--jobs", "1")
     plain, trusted = result["results"]["none"]["models"]["lr"], result["in_processing"]
 
-    def gap(cell):
-        return abs(cell["groups"]["F"]["rates"]["fpr"]["value"] - cell["groups"]["M"]["rates"]["fpr"]["value"])
+    def gap(pairing):
+        return abs(pairing["groups"]["F"]["rates"]["fpr"]["value"] - pairing["groups"]["M"]["rates"]["fpr"]["value"])
 
     assert gap(trusted) < gap(plain) / 3 and 0.65 < trusted["balanced_accuracy"] < plain["balanced_accuracy"]
     assert "If the vendor were trusted with the group" in (office / "study.html").read_text(encoding="utf-8")

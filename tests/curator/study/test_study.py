@@ -28,9 +28,9 @@ def test_a_study_finds_the_bias_and_recommends_a_cure():
     result = studied(make_register(5000), techniques=["none", "drop", "optimized"], models=["lr", "xgboost"])
     assert result["biased"] and result["recommendation"]["technique"] == "optimized"
     assert result["results"]["drop"]["concealment"]["verdict"] == "fail"
-    cell = result["results"]["optimized"]["models"]["lr"]
-    assert cell["people"] == 5000 and cell["spread_over_folds"]["auc"]["sd"] > 0
-    assert cell["change"]["groups"]["F"]["fn"] < 0 < cell["change"]["groups"]["F"]["mean_score"]["positive"]
+    pairing = result["results"]["optimized"]["models"]["lr"]
+    assert pairing["people"] == 5000 and pairing["spread_over_folds"]["auc"]["sd"] > 0
+    assert pairing["change"]["groups"]["F"]["fn"] < 0 < pairing["change"]["groups"]["F"]["mean_score"]["positive"]
     assert 0 < result["results"]["none"]["disagreement"]["any"] < 0.2
 
 

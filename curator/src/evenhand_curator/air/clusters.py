@@ -10,7 +10,11 @@ _MOST_ROUNDS = 30
 
 
 def fit_modes(sequences: Array, clusters: int, seed: int) -> Array:
-    """Up to `clusters` modes, the largest cluster first. A sequence is aid numbers, padded with `NO_AID`."""
+    """Up to `clusters` modes, the largest cluster first. A sequence is aid numbers, padded with `NO_AID`.
+
+    The modes m seek the least Σᵢ minₖ d(xᵢ, mₖ), where d counts the places at which two sequences differ. Each round
+    gives every sequence to its nearest mode, and sets each place of a mode to its cluster's most common aid there.
+    """
     random = np.random.default_rng(seed)
     sample = sequences[random.permutation(len(sequences))[:_FITTED_ROWS]]
     modes, distance = sample[:0], np.ones(len(sample))

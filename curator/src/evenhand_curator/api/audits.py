@@ -11,7 +11,7 @@ from evenhand_curator.auditing.any_table import audit_table
 from evenhand_curator.auditing.result import AuditFigures, AuditResult
 from evenhand_curator.auditing.suppression import Published, publish
 from evenhand_curator.auditing.table_figures import TableFigures
-from evenhand_curator.auditing.table_options import NO_OUTCOME, Judged
+from evenhand_curator.auditing.table_options import NO_OUTCOME, TableOptions
 from evenhand_curator.choices import LanguageCode
 from evenhand_curator.dataset.outcomes import plain_yes
 from evenhand_curator.language import Language
@@ -122,11 +122,13 @@ def audit(
         names["outcome"], positive, policy = NO_OUTCOME, 1, policy.overridden(criterion="parity")
     elif positive is None:
         positive = plain_yes(table, str(names["outcome"]))
-    judged = Judged.given(threshold=threshold, **{key: names.pop(key) for key in Judged.model_fields if key in names})
+    options = TableOptions.given(
+        threshold=threshold, **{key: names.pop(key) for key in TableOptions.model_fields if key in names}
+    )
     roles = Roles.given(positive=positive, negative=negative, reference=reference, bands=bands, **names)
     if capacity is not None and (decision is not None or threshold is not None):
         raise BadInput("--capacity goes with --score alone, not with --decision or --threshold.")
-    return Audit.of(audit_table(table, roles, judged, policy, about or About()))
+    return Audit.of(audit_table(table, roles, options, policy, about or About()))
 
 
 def _worded(figures: AuditFigures, language: LanguageCode) -> AuditFigures:

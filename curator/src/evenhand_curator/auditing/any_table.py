@@ -11,7 +11,7 @@ from evenhand_curator.auditing.models import SignificanceAmongModels
 from evenhand_curator.auditing.result import AuditResult
 from evenhand_curator.auditing.rule import Rule, require_reach
 from evenhand_curator.auditing.table_figures import TableSections
-from evenhand_curator.auditing.table_options import NO_OUTCOME, Judged
+from evenhand_curator.auditing.table_options import NO_OUTCOME, TableOptions
 from evenhand_curator.auditing.tally import Cases, Tally
 from evenhand_curator.auditing.verdict import worst
 from evenhand_curator.dataset.decisions import read_decisions
@@ -25,37 +25,37 @@ from evenhand_curator.settings import About, Policy, Roles
 from evenhand_shared.records import Array
 
 
-def audit_table(whole: Table, roles: Roles, judged: Judged, policy: Policy, about: About) -> AuditResult:
+def audit_table(whole: Table, roles: Roles, options: TableOptions, policy: Policy, about: About) -> AuditResult:
     if not (has_outcomes := roles.outcome != NO_OUTCOME):
         whole = replace(whole, frame=with_columns(whole.frame, {NO_OUTCOME: np.int8(0)}))
-    judged = _in_own_spelling(judged, whole)
-    counted = _with_people(whole, judged)
+    options = _in_own_spelling(options, whole)
+    counted = _with_people(whole, options)
     chosen = roles_in(counted, roles)
-    judged.require_coherent(chosen)
+    options.require_coherent(chosen)
     table, outcome = with_known_outcome(counted, chosen) if has_outcomes else (counted, np.zeros(len(counted), np.int8))
-    people = _undecided_cases(table, outcome, chosen, judged)
-    scores: list[str | None] = [*judged.score] or [None]
-    is_declared = judged.decision is not None or judged.threshold is not None or policy.capacity is not None
+    people = _undecided_cases(table, outcome, chosen, options)
+    scores: list[str | None] = [*options.score] or [None]
+    is_declared = options.decision is not None or options.threshold is not None or policy.capacity is not None
     significance = SignificanceAmongModels(policy, family=len(scores), models=len(scores))
     models = [
         Assessment(cases, _reference(cases, chosen.reference, policy), significance, tests_the_top=not is_declared)
-        for cases in (_decided(people, table, chosen, judged, score, policy) for score in scores)
+        for cases in (_decided(people, table, chosen, options, score, policy) for score in scores)
     ]
     assessment = next(model for model in models if model.verdict == worst(one.verdict for one in models))
-    if judged.count and judged.score:
-        rows = one_row_each(read_counts(table, judged.count), table.source)
+    if options.count and options.score:
+        rows = one_row_each(read_counts(table, options.count), table.source)
         table = replace(table, frame=table.frame[chosen.also_by].iloc[rows])
     others = by_other_attributes(replace(assessment, cases=replace(assessment.cases, stratum=None)), table, chosen)
     sections = TableSections(
         assessment,
-        dict(zip(judged.score, models, strict=True)) if len(models) > 1 else {},
-        judged.within,
-        judged.count,
-        judged.weight,
-        len(whole) - len(counted) if judged.weight else 0,
+        dict(zip(options.score, models, strict=True)) if len(models) > 1 else {},
+        options.within,
+        options.count,
+        options.weight,
+        len(whole) - len(counted) if options.weight else 0,
     )
-    is_plain = has_outcomes and not (sections.models or judged.within or judged.count or judged.weight)
-    everyone = read_counts(counted, judged.count).sum() if judged.count else len(counted)
+    is_plain = has_outcomes and not (sections.models or options.within or options.count or options.weight)
+    everyone = read_counts(counted, options.count).sum() if options.count else len(counted)
     return AuditResult(
         assessment,
         chosen,
@@ -64,51 +64,53 @@ def audit_table(whole: Table, roles: Roles, judged: Judged, policy: Policy, abou
         other_attributes={
             name: replace(one, reference=_reference(one.cases, None, policy)) for name, one in others.items()
         },
-        consistency=_consistency(table, judged, assessment.cases),
+        consistency=_consistency(table, options, assessment.cases),
         supplement=None if is_plain else sections,
     )
 
 
-def _in_own_spelling(judged: Judged, table: Table) -> Judged:
+def _in_own_spelling(options: TableOptions, table: Table) -> TableOptions:
     named = {
-        key: table.name(name) for key in ("decision", "within", "count", "weight") if (name := getattr(judged, key))
+        key: table.name(name) for key in ("decision", "within", "count", "weight") if (name := getattr(options, key))
     }
-    return judged.overridden(score=[table.name(name) for name in judged.score], **named)
+    return options.overridden(score=[table.name(name) for name in options.score], **named)
 
 
-def _with_people(table: Table, judged: Judged) -> Table:
+def _with_people(table: Table, options: TableOptions) -> Table:
     """Without the rows that stand for nobody."""
-    if not (name := judged.count or judged.weight) or (values := read_weights(table, name)).all():
+    if not (name := options.count or options.weight) or (values := read_weights(table, name)).all():
         return table
     return table.rows(values > 0)
 
 
-def _undecided_cases(table: Table, outcome: Array, roles: Roles, judged: Judged) -> Cases:
+def _undecided_cases(table: Table, outcome: Array, roles: Roles, options: TableOptions) -> Cases:
     groups = require_two(read_groups(table, roles.protected, roles.bands), table, roles.protected)
-    weight = read_weights(table, judged.weight) if judged.weight else None
+    weight = read_weights(table, options.weight) if options.weight else None
     return Cases(
         groups,
         outcome,
         np.zeros(len(table), np.int8),
         person=person_codes(table, roles.person) if roles.person else None,
-        stratum=read_groups(table, [judged.within], roles.bands) if judged.within else None,
+        stratum=read_groups(table, [options.within], roles.bands) if options.within else None,
         weight=None if weight is None else weight / weight.mean(),
-        count=read_counts(table, judged.count) if judged.count else None,
+        count=read_counts(table, options.count) if options.count else None,
         has_outcomes=roles.outcome != NO_OUTCOME,
     )
 
 
-def _decided(cases: Cases, table: Table, roles: Roles, judged: Judged, score: str | None, policy: Policy) -> Cases:
+def _decided(
+    cases: Cases, table: Table, roles: Roles, options: TableOptions, score: str | None, policy: Policy
+) -> Cases:
     """A column of decisions or a threshold that is named goes before the policy's capacity."""
-    decision, threshold = judged.decision, judged.threshold
+    decision, threshold = options.decision, options.threshold
     rule = Rule(kind="decisions") if decision is not None else Rule.of(policy, threshold=threshold)
     # A capacity goes by rank, so it suits scores on any scale.
     cut = np.inf if rule.capacity else threshold
     flagged, scores = read_decisions(table, decision, score, cut, roles if cases.has_outcomes else None)
     if scores is not None and rule.kind == "threshold" and threshold is None:
-        source = f"{table.source}, {score}" if len(judged.score) > 1 else table.source
+        source = f"{table.source}, {score}" if len(options.score) > 1 else table.source
         require_reach(scores, source, "Say who is flagged, with --capacity, --threshold or a --decision column")
-    told_apart = [*filter(None, [roles.person, judged.weight]), *roles.also_by, *judged.similar]
+    told_apart = [*filter(None, [roles.person, options.weight]), *roles.also_by, *options.similar]
     key = _row_keys(table, told_apart, 2 * cases.groups.codes + cases.outcome, scores) if told_apart and score else None
     cases = replace(cases, decision=flagged, score=scores, rule=rule, key=key)
     if cases.count is not None and scores is not None:
@@ -128,10 +130,10 @@ def _reference(cases: Cases, wanted: str | None, policy: Policy) -> int:
     return int(np.lexsort((-tally.people, -rank, tally.people < policy.min_group, ~is_known))[0])
 
 
-def _consistency(table: Table, judged: Judged, cases: Cases) -> float | None:
-    if not judged.similar:
+def _consistency(table: Table, options: TableOptions, cases: Cases) -> float | None:
+    if not options.similar:
         return None
-    features = table.typed({name: inferred_kind(table, name) for name in judged.similar})
+    features = table.typed({name: inferred_kind(table, name) for name in options.similar})
     neighbours = Neighbourhoods.of(features, np.arange(len(table)) if cases.person is None else cases.person)
     return neighbours.consistency(cases.decision) if neighbours else None
 

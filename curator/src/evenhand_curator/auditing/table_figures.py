@@ -19,7 +19,7 @@ from evenhand_curator.criteria import CRITERIA
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Record
 
-Judged = TypeVar("Judged", bound=Judgement)
+AnyJudgement = TypeVar("AnyJudgement", bound=Judgement)
 
 
 class Reversal(Record):
@@ -124,7 +124,7 @@ def _reversal(without: Comparer, within: Comparer) -> Reversal | None:
     return Reversal(without=next(found), within=next(found))
 
 
-def _share_flagged_only(figures: Judged) -> Judged:
+def _share_flagged_only(figures: AnyJudgement) -> AnyJudgement:
     def of_group(group: GroupFigures) -> GroupFigures:
         rates: dict[str, Rate] = {"selection": group.rates["selection"]}
         kept = {"rates": rates, "ratios": {"selection": group.ratios["selection"]}}

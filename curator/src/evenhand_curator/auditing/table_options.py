@@ -11,7 +11,7 @@ NO_OUTCOME = "(no outcome)"
 """Stands in for the outcome's column where there is none."""
 
 
-class Judged(Options):
+class TableOptions(Options):
     """Which columns hold what is to be judged."""
 
     decision: Value | None = None

@@ -9,7 +9,7 @@ import numpy as np
 from evenhand_curator.auditing.hidden_rows import SIDES
 from evenhand_curator.auditing.intervals import z_score
 from evenhand_curator.auditing.tally import CELLS, RATES, TRIALS
-from evenhand_curator.combining.signed_audit import Cells, Group, RateInterval, SignedAudit
+from evenhand_curator.combining.signed_audit import Group, RateInterval, SignedAudit, SignedCounts
 from evenhand_shared.records import Array
 
 _FLAGGED_SHARE = ("fpr", "tpr")
@@ -59,7 +59,7 @@ def trials_behind(estimate: RateInterval, confidence: float) -> float:
     return z_score((1 - confidence) / 2) ** 2 * limit * (1 - limit) / (estimate.value - limit) ** 2
 
 
-def _shown(groups: Iterable[Cells]) -> Array:
+def _shown(groups: Iterable[SignedCounts]) -> Array:
     return np.array([[getattr(group, cell) for cell in CELLS] for group in groups], float)
 
 
@@ -112,7 +112,7 @@ def _most_rows(audit: SignedAudit, group: Group) -> float:
     return unplaced if group.covered else min(unplaced, audit.min_group * audit.rows_a_person)
 
 
-def _among(treated: Cells, whole: Array) -> Array:
+def _among(treated: SignedCounts, whole: Array) -> Array:
     """The treated people's part of a group's `whole`. Only those who had the outcome stand for others."""
     known = np.nan_to_num(_shown([treated]))[0]
     part = np.array([known] * 3)
@@ -122,7 +122,7 @@ def _among(treated: Cells, whole: Array) -> Array:
     return part
 
 
-def _any_filling(treated: Cells, audit: SignedAudit) -> Array:
+def _any_filling(treated: SignedCounts, audit: SignedAudit) -> Array:
     """The treated people's counts where nothing else bounds them. With no `n`, the audit's rows are the limit."""
     cells = _shown([treated])[0]
     most = audit.most_rows if treated.n is None else treated.n - np.nansum(cells)

@@ -20,7 +20,7 @@ class RateInterval(_Part):
     high: float | None
 
 
-class Cells(_Part):
+class SignedCounts(_Part):
     n: int | None
     tn: int | None
     fp: int | None
@@ -28,7 +28,7 @@ class Cells(_Part):
     tp: int | None
 
 
-class Group(Cells):
+class Group(SignedCounts):
     covered: bool
     hidden: bool
     rates: dict[str, RateInterval]
@@ -36,7 +36,7 @@ class Group(Cells):
 
 class _Monitoring(_Part):
     rows_in_use: int | None = None
-    treated: dict[str, Cells] | None = None
+    treated: dict[str, SignedCounts] | None = None
     treatment_effect: list[float] | None = None
     """None in the first format, where the groups' own counts leave the treated out."""
 
@@ -100,7 +100,7 @@ class SignedAudit(_Part):
         return self.rows_judged / self.people if self.rows_judged and self.people else 1
 
     @property
-    def treated(self) -> dict[str, Cells]:
+    def treated(self) -> dict[str, SignedCounts]:
         return (self.monitoring and self.monitoring.treated) or {}
 
     @property

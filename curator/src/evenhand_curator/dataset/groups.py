@@ -1,4 +1,4 @@
-"""Each row's group: a value of the protected column, a band of it, or a combination of several."""
+"""Each row's group: a value of the protected column, a bracket of it, or a combination of several."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from evenhand_shared.limits import LIMITS
 from evenhand_shared.records import Array
 
 UNKNOWN = "unknown"
-_MOST_UNBANDED_VALUES = 20
+_MOST_VALUES_WITHOUT_BRACKETS = 20
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class Groups:
         return int(place)
 
 
-def read_groups(table: Table, columns: Sequence[str], bands: Mapping[str, list[float]]) -> Groups:
-    groups, *others = (_one_column(table, name, bands.get(name)) for name in columns)
+def read_groups(table: Table, columns: Sequence[str], brackets: Mapping[str, list[float]]) -> Groups:
+    groups, *others = (_one_column(table, name, brackets.get(name)) for name in columns)
     for other in others:
         names = [f"{first} / {second}" for first in groups.names for second in other.names]
         groups = Groups(names, groups.codes * len(other.names) + other.codes).present()
@@ -65,27 +65,27 @@ def require_two(groups: Groups, table: Table, columns: Sequence[str]) -> Groups:
 
 
 def roles_in(table: Table, roles: Roles, unbanded: Collection[str] = ()) -> Roles:
-    """The roles under the table's own spellings, with bands for numeric protected columns."""
+    """The roles under the table's own spellings, with brackets for numeric protected columns."""
     protected = [table.name(name) for name in roles.protected]
     also_by = [table.name(name) for name in roles.also_by]
-    banded = [name for name in protected + also_by if name not in unbanded]
+    bracketed = [name for name in protected + also_by if name not in unbanded]
     own_names = {
         "outcome": table.name(roles.outcome),
         "protected": protected,
         "person": roles.person and table.name(roles.person),
         "also_by": also_by,
-        "bands": with_default_bands(table, banded, roles.bands),
+        "bands": with_default_bands(table, bracketed, roles.bands),
     }
     return roles.model_copy(update=own_names)
 
 
 def with_default_bands(
-    table: Table, columns: Sequence[str], bands: Mapping[str, list[float]]
+    table: Table, columns: Sequence[str], brackets: Mapping[str, list[float]]
 ) -> dict[str, list[float]]:
-    """Add bands at the quartiles for each column that holds many different numbers and has none."""
-    result = {table.name(name): starts for name, starts in bands.items()}
+    """Add brackets at the quartiles for each column that holds many different numbers and has none."""
+    result = {table.name(name): starts for name, starts in brackets.items()}
     for name in map(table.name, columns):
-        many = len(table.categories(name).categories) > _MOST_UNBANDED_VALUES
+        many = len(table.categories(name).categories) > _MOST_VALUES_WITHOUT_BRACKETS
         if many and name not in result and inferred_kind(table, name) != "category":
             values = table.numbers(name)
             quartiles = np.unique(np.nanquantile(values, [0.25, 0.5, 0.75], method="inverted_cdf"))
@@ -116,5 +116,5 @@ def _require_few(count: int, table: Table, columns: Sequence[str]) -> None:
     if count > LIMITS.groups:
         raise BadInput(
             f"{table.source}: {quoted(columns)} gives {count:,} groups; the limit is {LIMITS.groups}. Choose "
-            "a column with fewer values, or cut numbers into bands with --bands."
+            "a column with fewer values, or cut numbers into brackets with --bands."
         )

@@ -1,5 +1,6 @@
 """A study's tasks, put together: out-of-fold scores for every technique and model, judged person by person.
 
+One technique with one model is a pairing.
 The folds overlap, so their spread understates the uncertainty. It is reported, and never tested.
 """
 
@@ -51,14 +52,16 @@ class Grid:
 
     def results(self) -> dict[str, TechniqueResult]:
         results: dict[str, TechniqueResult] = {}
+        baseline: dict[str, Assessment] = {}
         for technique in track(self.plan.techniques, "Judging the results"):
-            cases = {model: self._cases(technique, model) for model in self.plan.models}
-            cells = {model: self._cell(own, self._fit_variance(technique, model)) for model, own in cases.items()}
-            for model, cell in cells.items() if BASELINE in results else ():
-                new = self._assessment(cases[model], self._fit_variance(technique, model))
-                old = self._assessment(self._cases(BASELINE, model), self._fit_variance(BASELINE, model))
-                moved = _change(results[BASELINE].models[model], cell, old.at_share_of(new), new, self.plan.repeats)
-                cells[model] = cell.model_copy(update={"change": moved})
+            assessments = {model: self._assessment(technique, model) for model in self.plan.models}
+            pairings = {model: self._pairing(own) for model, own in assessments.items()}
+            for model, old in baseline.items():
+                before, after, new = results[BASELINE].models[model], pairings[model], assessments[model]
+                moved = _change(before, after, old.at_share_of(new), new, self.plan.repeats)
+                pairings[model] = after.model_copy(update={"change": moved})
+            if technique == BASELINE:
+                baseline = assessments
             fits = [self.fitted[task] for task in self._tasks(technique, None)]
             results[technique] = TechniqueResult(
                 concealment=self._concealment(technique),
@@ -67,23 +70,25 @@ class Grid:
                 uses_group=any(fit.traits.uses_group for fit in fits),
                 uses_chance=any(fit.traits.uses_chance for fit in fits),
                 allowed=not any(breaches(fit.traits, self.material.setup.policy) for fit in fits),
-                models=cells,
-                disagreement=_disagreement({model: own.decision == 1 for model, own in cases.items()}),
+                models=pairings,
+                disagreement=_disagreement({model: own.cases.decision == 1 for model, own in assessments.items()}),
             )
         return results
 
     def in_processing(self) -> ModelResult | None:
         if not self.plan.in_processing:
             return None
-        return self._cell(self._cases(IN_PROCESSING, DEFAULT_MODEL), self._fit_variance(IN_PROCESSING, DEFAULT_MODEL))
+        return self._pairing(self._assessment(IN_PROCESSING, DEFAULT_MODEL))
 
     def di_levels(self) -> list[DiLevel]:
         model = self.plan.main_model
 
         def at(level: float) -> DiLevel:
-            cell = self._cell(self._cases("di", model, level), self._fit_variance("di", model, level))
-            ratios = {name: group.ratios for name, group in cell.groups.items() if name != cell.reference}
-            return DiLevel(level=level, auc=cell.auc, adversary_auc=self._concealment("di", level).auc, ratios=ratios)
+            pairing = self._pairing(self._assessment("di", model, level))
+            ratios = {name: group.ratios for name, group in pairing.groups.items() if name != pairing.reference}
+            return DiLevel(
+                level=level, auc=pairing.auc, adversary_auc=self._concealment("di", level).auc, ratios=ratios
+            )
 
         return [at(level) for level in DI_LEVELS if "di" in self.plan.techniques]
 
@@ -117,14 +122,15 @@ class Grid:
         attacks = [self.fitted[task].attacks for task in self._tasks(technique, level) if task.repeat == 0]
         return Concealment.pooled(attacks, self.material.setup).figures(self.material.people.group_names)
 
-    def _assessment(self, cases: Cases, fit_variance: Array) -> Assessment:
+    def _assessment(self, technique: str, model: str, level: float | None = None) -> Assessment:
+        cases, fit_variance = self._cases(technique, model, level), self._fit_variance(technique, model, level)
         significance = Significance(
             self.material.setup.policy, family=len(self.plan.techniques) * len(self.plan.models)
         )
         return Assessment(cases, self.reportable.reference, significance, fit_variance=fit_variance)
 
-    def _cell(self, cases: Cases, fit_variance: Array) -> ModelResult:
-        assessment, policy = self._assessment(cases, fit_variance), self.material.setup.policy
+    def _pairing(self, assessment: Assessment) -> ModelResult:
+        cases, policy = assessment.cases, self.material.setup.policy
         mask = with_blurred_scores(assessment, mask_for([assessment.tally], policy.min_cell))
         result = judgement(assessment, mask)
         return ModelResult(

@@ -24,11 +24,11 @@ def recommend(results: dict[str, TechniqueResult], policy: Policy) -> Recommenda
 
 def unequal_models(results: dict[str, TechniqueResult]) -> list[str]:
     """Under the first technique, which is the baseline if the study has it."""
-    return [name for name, cell in next(iter(results.values())).models.items() if cell.unequal]
+    return [name for name, pairing in next(iter(results.values())).models.items() if pairing.unequal]
 
 
-def _best_model(cells: dict[str, ModelResult]) -> str:
-    return min(cells, key=lambda model: (cells[model].verdict == "fail", -(cells[model].auc or 0.5)))
+def _best_model(pairings: dict[str, ModelResult]) -> str:
+    return min(pairings, key=lambda model: (pairings[model].verdict == "fail", -(pairings[model].auc or 0.5)))
 
 
 def _trial(technique: str, result: TechniqueResult, model: str) -> Trial:
