@@ -1,11 +1,17 @@
+import json
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from evenhand_curator import propose_settings, read_table
 from evenhand_curator.dataset.outcomes import with_known_outcome
 from evenhand_curator.identity.identity import person_codes
-from evenhand_curator.proposing.hindsight import columns_that_tell_the_outcome
+from evenhand_curator.proposing.hindsight import _auc, columns_that_tell_the_outcome
+from tests.conftest import INIT
 from tests.real_tables import TABLES
 from tests.registers import make_register
 
@@ -32,6 +38,28 @@ def test_follow_up_spread_over_several_columns_is_found():
         "visits": FELL * (place == 2),
     }
     assert columns_that_tell_the_outcome(HONEST.assign(**after), FELL, PERSON) == list(after)
+
+
+def test_the_auc_is_scikit_learns_also_with_ties():
+    score = REGISTER["age"].to_numpy() // 5
+    assert _auc(score, FELL == 1) == pytest.approx(roc_auc_score(FELL, score))
+
+
+def test_init_finds_a_rule_without_loading_scikit_learn(office):
+    place = np.random.default_rng(5).integers(0, 2, 3000)
+    office.save(REGISTER.assign(ward=place, visits=place ^ FELL)[["gender", "fell", "ward", "visits"]])
+    script = """
+import atexit, sys
+from evenhand_curator.cli import app
+atexit.register(lambda: print(sorted({"xgboost", "sklearn", "scipy.stats"} & set(sys.modules)), file=sys.stderr))
+sys.argv[0] = "curator"
+app()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script, *INIT, "--json"], cwd=office.path, capture_output=True, text=True, check=True
+    )
+    assert json.loads(done.stdout)["tell_the_outcome"] == ["ward", "visits"]
+    assert done.stderr.splitlines()[-1] == "['xgboost']"
 
 
 def test_honest_small_and_repeated_rows_tell_nothing():

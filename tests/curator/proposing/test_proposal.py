@@ -133,3 +133,39 @@ def test_bad_settings_are_named(office, old, new, message):
 def test_real_tables(real, name, withheld):
     table = real(name)
     assert set(propose_settings(read_table(table.path, [table.outcome]), **table.roles).withheld) == withheld
+
+
+@pytest.mark.parametrize("group", ["F", "M"])
+@pytest.mark.parametrize("share", [0.08, 0.5])
+def test_a_column_that_only_one_group_has_is_withheld(group, share):
+    random = np.random.default_rng(2)
+    has_one = (TABLE["gender"] == group) & (random.random(1500) < share)
+    has_one[np.flatnonzero(TABLE["gender"] != group)[0]] = True  # a slip in the register
+    visits = pd.Series(random.poisson(3, 1500))
+    columns = {"visits": visits.where(has_one), "clinic": visits.map("c{}".format).where(has_one, "Ukendt")}
+    withheld = propose_settings(TABLE.assign(**columns), **ROLES).withheld
+    assert "protected group" in withheld["visits"] and "protected group" in withheld["clinic"]
+
+
+def test_a_column_that_is_merely_filled_more_often_for_one_group_is_a_feature():
+    random = np.random.default_rng(2)
+    visits, draw = pd.Series(random.poisson(3, 1500)), random.random(1500)
+    uneven = TABLE.assign(visits=visits.where(draw < np.where(TABLE["gender"] == "F", 0.6, 0.15)))
+    few_men = TABLE.assign(gender=np.where(draw > 0.97, "M", "F"), visits=visits.where(draw < 0.05))
+    few_people = pd.concat([TABLE.assign(visits=visits.where((TABLE["gender"] == "F") & (draw < 0.01)))] * 10)
+    for table in (uneven, few_men, few_people):
+        assert "visits" in propose_settings(table, **ROLES).features
+
+
+def test_excels_counts_of_days_are_told_from_amounts_by_a_name_or_an_age():
+    random = np.random.default_rng(3)
+    born = (45_000 + random.integers(0, 1000, 1500) - 365.25 * (TABLE["age"] + random.random(1500))).astype(int)
+    dates = {"FD": born, "Født": random.permutation(born)}
+    amounts = {
+        "pension": random.permutation(born),
+        "benefit": (40_000 - 365 * TABLE["age"] + random.normal(0, 4000, 1500)).astype(int),
+        "birth weight": random.normal(3500, 500, 1500).astype(int),
+        "year of birth": 2025 - TABLE["age"],
+    }
+    withheld = propose_settings(TABLE.assign(**dates, **amounts), **ROLES).withheld
+    assert list(withheld) == list(dates) and all("dates" in reason for reason in withheld.values())

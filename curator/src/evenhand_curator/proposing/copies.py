@@ -27,6 +27,29 @@ def is_copy(column: pd.Series, target: Array, known: Array, half: Array) -> bool
     return held_out_balanced_accuracy(column[rows], target[rows], half[rows]) >= _COPY_ACCURACY
 
 
+def is_filled_for_one_group(column: pd.Series, group: Array, known: Array, person: Array) -> bool:
+    """Having a value at all shows the group, as with a year of first birth that some of the women have.
+
+    Nearly all who have one are in one group, nearly nobody outside it has one, and chance does not explain that.
+    """
+    is_filled = _is_filled_in(column)
+    if is_filled.all():
+        return False
+    width = group.max() + 1
+    member = person.astype(np.int64) * width + group
+    sizes, filled = (
+        np.bincount(pd.unique(member[rows]) % width, minlength=width) for rows in (known, known & is_filled)
+    )
+    if filled.sum() < _LEAST_FILLED:
+        return False
+    commonest = filled.argmax()
+    expected_of_others = filled[commonest] / sizes[commonest] * (sizes.sum() - sizes[commonest])
+    others = filled.sum() - filled[commonest]
+    return bool(
+        expected_of_others >= _LEAST_OF_EACH and others <= (1 - _COPY_ACCURACY) * min(filled.sum(), expected_of_others)
+    )
+
+
 def _is_filled_in(column: pd.Series) -> Array:
     if kind_of(column) != "category":
         return column.notna().to_numpy()

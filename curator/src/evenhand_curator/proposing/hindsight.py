@@ -52,11 +52,9 @@ def columns_that_tell_the_outcome(features: pd.DataFrame, outcome: Array, person
 
 
 def _needed_columns(model: _Model, learning: _Rows, held_out: _Rows) -> list[int]:
-    from sklearn.metrics import roc_auc_score
-
     def tell(columns: list[int]) -> bool:
         scores, _ = model(learning.only(columns), held_out.only(columns))
-        return bool(roc_auc_score(held_out.outcome, scores) >= _TELLING_AUC)
+        return _auc(scores, held_out.outcome) >= _TELLING_AUC
 
     _, importance = model(learning, held_out)
     columns = np.argsort(-importance, kind="stable")[:_MOST_COLUMNS].tolist()
@@ -66,6 +64,12 @@ def _needed_columns(model: _Model, learning: _Rows, held_out: _Rows) -> list[int
         if (rest := [other for other in columns if other != column]) and tell(rest):
             columns = rest
     return columns
+
+
+def _auc(scores: Array, positive: Array) -> float:
+    """From the positives' mean rank (Mann-Whitney). Loading scikit-learn for it would double the time of `init`."""
+    mean_rank = pd.Series(scores).rank()[positive].mean()
+    return float((mean_rank - (positive.sum() + 1) / 2) / (~positive).sum())
 
 
 def _as_number(column: pd.Series, outcome: Array, learns: Array) -> Array:

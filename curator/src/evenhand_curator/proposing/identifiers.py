@@ -1,11 +1,13 @@
 """Columns that point at a person rather than describe one."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from evenhand_curator.language import translatable
+from evenhand_curator.reading.kinds import floats
 from evenhand_shared.manifest import Kind
 from evenhand_shared.records import Array
 
@@ -43,13 +45,18 @@ _CONTACT_WORDS = re.compile(
     r"|e?mail|(tele)?phone|telefon|tlf|mobile?|cpr|ssn)( |$)"
 )
 _DATE_WORDS = re.compile(r"(^| )(date|dob|timestamp|birthday|birthdate)( |$)|dato$")
+_BIRTH_WORDS = re.compile(r"(^| )(born|birth|født|foedt|fodt|fødsel|f(ø|oe|o)dselsdag|birth day)( (on|den|d))?$")
 _DAY_OF_2000, _DAY_OF_2040 = 36_526, 51_136
+_LAST_YEAR = 2100
+_DAYS_A_YEAR = 365.25
 _FEW_VALUES = 12
 _SAMPLE = 20_000
 
 
-def identifier_reason(name: str, column: pd.Series, kind: Kind, person: Array, min_cell: int) -> str | None:
-    """Why the column must be withheld, or None. `column` is typed as `kind`."""
+def identifier_reason(
+    name: str, column: pd.Series, kind: Kind, person: Array, min_cell: int, ages: Sequence[Array]
+) -> str | None:
+    """Why the column must be withheld, or None. `column` is typed as `kind`, and `ages` are in years."""
     present = column.notna().to_numpy()
     codes, values = pd.factorize(column[present])
     people = len(pd.unique(person[present]))
@@ -64,6 +71,8 @@ def identifier_reason(name: str, column: pd.Series, kind: Kind, person: Array, m
         return None
     words = name_words(name)
     if _DATE_WORDS.search(words) or (whole and _are_spreadsheet_days(np.asarray(values, float))):
+        return _DATE
+    if whole and _are_days_of_birth(words, floats(column), ages):
         return _DATE
     if _CONTACT_WORDS.search(words) and (not whole or texts.str.len().median() >= 6):
         return _NAME
@@ -94,6 +103,17 @@ def _by_values(texts: pd.Series) -> str | None:
 def _are_spreadsheet_days(values: Array) -> bool:
     """A date that has lost its format is a count of days. Amounts hardly all lie in so narrow a range."""
     return len(values) > _FEW_VALUES and values.min() >= _DAY_OF_2000 and values.max() < _DAY_OF_2040
+
+
+def _are_days_of_birth(words: str, values: Array, ages: Sequence[Array]) -> bool:
+    """Counts of days before 2000 look like amounts, so only their name or an age beside them can tell."""
+    if not _LAST_YEAR < np.nanmedian(values) < _DAY_OF_2040:
+        return False
+    if _BIRTH_WORDS.search(words):
+        return True
+    # Adding the age gives the day on which it was taken, which varies far less than the day of birth.
+    spreads = (pd.DataFrame({"born": values, "aged": values + _DAYS_A_YEAR * age}).dropna() for age in ages)
+    return any(len(own) > _FEW_VALUES and 2 * own["aged"].std() < own["born"].std() for own in spreads)
 
 
 def _is_serial(values: Array, texts: pd.Series, people: int) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,9 @@ from evenhand_curator.dataset.outcome_cut import OutcomeCut
 from evenhand_curator.dataset.outcomes import with_known_outcome
 from evenhand_curator.identity.identity import person_codes
 from evenhand_curator.language import translatable
-from evenhand_curator.proposing.copies import is_copy
+from evenhand_curator.proposing.copies import is_copy, is_filled_for_one_group
 from evenhand_curator.proposing.identifiers import identifier_reason, is_named_as_code, name_words
+from evenhand_curator.reading import spelling
 from evenhand_curator.reading.inference import inferred_kind
 from evenhand_curator.reading.table import Table
 from evenhand_curator.settings import Policy, Roles, Settings
@@ -28,6 +30,7 @@ Cell = str | int | float | bool
 
 _JUDGED_PEOPLE = 100_000
 _LEAST_GROUP_SHARE = 0.02
+_AGE_WORDS = re.compile("(^| )(age|alder)( |$)")
 _SENSITIVE_NAMES = re.compile("age|alder|sex|gender|køn|race|ethnicity|etnicitet|herkomst|religion|disability")
 
 _EXCLUDED = translatable("It was excluded by the curator.")
@@ -35,6 +38,24 @@ _CONSTANT = translatable("It has the same value in every row.")
 _RESERVED = translatable("The bundle uses this name itself. Rename the column to release it.")
 _GROUP_COPY = translatable("It alone gives the protected group away.")
 _OUTCOME_COPY = translatable("It alone gives the outcome away.")
+
+
+@dataclass(frozen=True)
+class _Judged:
+    """The rows by which each column is judged, and what is known about them."""
+
+    rows: Array
+    person: Array
+    groups: list[Groups]
+    """By each protected column."""
+    outcome: Array
+    ages: list[Array]
+
+    @cached_property
+    def secrets(self) -> list[tuple[str, Array, Array]]:
+        """What no column may copy: the reason, the yes/no, and the rows in which that is known."""
+        groups = [(_GROUP_COPY, target, _is_known(part)) for part in self.groups for target in _memberships(part)]
+        return [*groups, (_OUTCOME_COPY, self.outcome, np.ones(len(self.rows), bool))]
 
 
 def propose_settings(
@@ -89,8 +110,7 @@ def _proposed(
     place = np.random.default_rng(0).permutation(person.max() + 1)[person]
     rows = np.flatnonzero(place < _JUDGED_PEOPLE)
     parts = [read_groups(table, [name], chosen.bands)[rows] for name in chosen.protected]
-    secrets = [(_GROUP_COPY, target, _is_known(part)) for part in parts for target in _memberships(part)]
-    secrets.append((_OUTCOME_COPY, outcome[rows] == 1, np.ones(len(rows), bool)))
+    judged = _Judged(rows, place[rows], parts, outcome[rows] == 1, _ages(table, rows))
 
     features: dict[str, Kind] = {}
     withheld: dict[str, str] = {}
@@ -101,7 +121,7 @@ def _proposed(
         kind = "category" if name in categories else _feature_kind(table, name)
         # A fresh table each time, so that it does not keep every typed column.
         column = replace(table).typed({name: kind})[name]
-        if reason := _reason_to_withhold(name, column, kind, rows, place[rows], secrets):
+        if reason := _reason_to_withhold(name, column, kind, judged):
             withheld[name] = reason
         else:
             features[name] = kind
@@ -127,6 +147,12 @@ def _is_sensitive(table: Table, name: str) -> bool:
     )
 
 
+def _ages(table: Table, rows: Array) -> list[Array]:
+    columns = (table.frame[name].iloc[rows] for name in table.frame if _AGE_WORDS.search(name_words(name)))
+    texts = (spelling.as_texts(column).astype("str").str.replace(",", ".") for column in columns)
+    return [pd.to_numeric(own, errors="coerce").to_numpy(float, na_value=np.nan) for own in texts]
+
+
 def _is_known(groups: Groups) -> Array:
     return (np.array(groups.names) != UNKNOWN)[groups.codes]
 
@@ -137,12 +163,12 @@ def _memberships(groups: Groups) -> list[Array]:
     return [groups.codes == place for place in (large[:1] if len(sizes) == 2 else large)]
 
 
-def _reason_to_withhold(
-    name: str, column: pd.Series, kind: Kind, rows: Array, person: Array, secrets: list[tuple[str, Array, Array]]
-) -> str | None:
-    sample = column.iloc[rows]
+def _reason_to_withhold(name: str, column: pd.Series, kind: Kind, judged: _Judged) -> str | None:
+    sample, person = column.iloc[judged.rows], judged.person
     if sample.nunique(dropna=False) == 1 and column.nunique(dropna=False) == 1:
         return _CONSTANT
-    if reason := identifier_reason(name, sample, kind, person, Policy().min_cell):
+    if reason := identifier_reason(name, sample, kind, person, Policy().min_cell, judged.ages):
         return reason
-    return next((why for why, target, known in secrets if is_copy(sample, target, known, person % 2)), None)
+    if any(is_filled_for_one_group(sample, part.codes, _is_known(part), person) for part in judged.groups):
+        return _GROUP_COPY
+    return next((why for why, target, known in judged.secrets if is_copy(sample, target, known, person % 2)), None)
