@@ -113,7 +113,7 @@ def test_a_year_in_service(office):
     assert results["explain"][0]["held"]["Age"] == PEOPLE.set_index("CitizenId")["Age"][["S0000042"]].iloc[0]
     assert [one["id"] for one in results["forget"][0]["vendor_must_delete"]] == [one["release"] for one in releases]
     assert results["check"][0]["signer"] == audit["signer"] == results["restore"][0]["fingerprint"]
-    assert [entry["event"] for entry in results["log"][0]["entries"]][-3:] == ["monitoring", "erasure", "rotation"]
+    assert [entry["event"] for entry in results["log"][0]["entries"]][-3:] == ["explanation", "erasure", "rotation"]
     assert Office(office / "restored").curator("status")["judged"] == status["judged"]
 
 

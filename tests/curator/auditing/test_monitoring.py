@@ -57,7 +57,7 @@ def made_cohort(rows, model=None, *, months=12, capacity=None, prevented=None):
         }
     )
     dates = [str(date(2030, 1, 1) + timedelta(30 * month)) for month in range(months)]
-    return Cohort(people, people[[]], dates, dates, waiting=0, unmatched=0, trained_on=0, repeated=0)
+    return Cohort(people, people[[]], dates, dates, awaited=people[:0], unmatched=0, trained_on=0, repeated=0)
 
 
 def monitored(release, cohort, look=1, earlier=(), **policy):

@@ -107,6 +107,33 @@ def test_daily_use_from_a_database(trained, sqlite):
     falls = sqlite.store(new[new["fell"] == 1].assign(day=screened + timedelta(days=5)), "falls")
     events = ["--events", *falls, "--event-date", "day", "--through", date.today(), "--horizon", 90, "--complete"]
     assert trained.verify(*events)["groups"] == from_file["groups"]
+    events[3] += " WHERE fell = 2"
+    assert trained.verify(*events)["groups"] == from_file["groups"]
+    assert "no events" in trained.curator("verify", *events[:-1], code=2)["error"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["describe"], ["study", "--techniques", "drop", "--models", "lr", "--folds", 2, "--repeats", 1, "--jobs", 1]],
+    ids=lambda command: command[0],
+)
+def test_research_runs_the_stored_query_or_another(office, sqlite, command):
+    url, _, query = sqlite.store(register(), "citizens")
+    office.curator("init", url, "--sql", query, *ROLES)
+    stored = office.curator(*command)
+    fewer = office.curator(*command, "--sql", f"{query} LIMIT 400")
+    office.curator("init", office.save(register()), *ROLES, "--replace")
+    assert office.curator(*command) == stored
+    office.save(register()[:400])
+    assert office.curator(*command) == fewer != stored
+
+
+def test_adjust_from_a_database(trained, sqlite):
+    from_file = trained.curator("adjust", "predictions.csv", code=JUDGED)["groups"]
+    adjusted = (trained / "adjusted.csv").read_bytes()
+    scores = sqlite.store(pd.read_csv(trained / "predictions.csv"), "scores")
+    assert trained.curator("adjust", *scores, "--out", "again", code=JUDGED)["groups"] == from_file
+    assert (trained / "again/adjusted.csv").read_bytes() == adjusted
 
 
 def test_settings_of_mixed_encodings_are_not_blamed_on_an_option(office):

@@ -2,12 +2,14 @@
 
 import json
 from datetime import date, timedelta
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from evenhand_curator.release.chances import Chances
+from evenhand_curator.vault.releases import Stored
 from tests.curator.workspace.test_service import everything_in_the_vault
 from tests.registers import make_register
 
@@ -152,6 +154,9 @@ def test_rows_that_the_model_was_trained_on_are_left_out_and_counted(trained):
     listed(trained, register, "2026-01-05")
     trained.curator("link", "bundle.parquet")
     training = pd.read_csv(trained / "linked.csv").query("split == 'train' and 100 <= source_row < 900")
+    trained.edit("# horizon_days =", "horizon_days = 90")
+    status, needed = trained.curator("status"), 900 - len(training)
+    assert (status["overdue"], status["waiting"], status["trained_on"]) == (needed, needed, len(training))
     audit = outcomes(trained, register[["citizen", "fell"]])
     assert (audit["monitoring"]["trained_on"], audit["rows"]) == (len(training), 900 - len(training))
 
@@ -345,3 +350,58 @@ def test_the_values_that_would_change_a_tied_persons_result_lead_away_from_it(tr
     lost, won = (trained.curator("explain", own["citizen"].iloc[0]) for _, own in tied.groupby("decision"))
     assert [change["risk_score"] > lost["risk_score"] for change in lost["changes"]] == [True]
     assert [change for change in won["changes"] if change["risk_score"] >= won["risk_score"]] == []
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])
+def test_a_month_without_events_counts_only_when_it_is_vouched_for(trained, caplog, kind):
+    listed(trained, JANUARY, "2026-01-05")
+    falls(trained, 1, 2, through="2026-02-28")
+    empty, file = pd.DataFrame({"citizen": [], "day": []}), trained / f"none.{kind}"
+    getattr(empty, f"to_{kind.replace('xlsx', 'excel')}")(file, index=False)
+    none = ["--events", file]
+    assert "no events" in falls(trained, through="2026-03-03", flags=none, code=2)["error"]
+    assert "2026-03-01 to 2026-03-31" in falls(trained, through="2026-03-31", flags=none, code=2)["error"]
+    audit = falls(trained, through="2026-03-31", flags=[*none, "--complete"])
+    assert (audit["rows"], fallers(audit)) == (400, 23 + 28) and "2026-03-01 to 2026-03-31" in caplog.text
+
+
+def test_an_empty_file_without_the_columns_is_no_list_of_events(trained):
+    listed(trained, JANUARY, "2026-01-05")
+    for content in ("", "citizen,ward\n", "P010000,2026-02-01\n"):
+        (trained / "none.csv").write_text(content)
+        flags = ["--events", "none.csv", "--complete"]
+        assert "none.csv" in falls(trained, through="2026-03-31", flags=flags, code=2)["error"]
+
+
+def test_one_day_says_which_screening_the_outcomes_of_returning_people_are_about(trained):
+    february = pd.concat([JANUARY[:100].assign(fell=1 - JANUARY["fell"]), FEBRUARY[:300]])
+    listed(trained, JANUARY, "2026-01-05")
+    listed(trained, february, "2026-02-05")
+    told = february[["citizen", "fell"]]
+    assert "--date if" in outcomes(trained, told, code=2)["error"]
+    assert "screened on 2026-01-05" in outcomes(trained, told, "--date", "2026-01-05", code=2)["error"]
+    outcomes(trained, told, "--date", "2026-02-05")
+    both = outcomes(trained, JANUARY[["citizen", "fell"]], "--date", "2026-01-05")
+    assert (both["rows"], fallers(both)) == (800, JANUARY["fell"].sum() + february["fell"].sum())
+
+
+def test_the_ledger_records_an_explanation_but_not_whose(trained):
+    listed(trained, JANUARY, "2026-01-05")
+    assert "screened 2026-01-05" in trained.text("log")
+    trained.curator("explain", "P010000")
+    trained.curator("explain", "nobody", code=2)
+    *_, linking, entry = trained.curator("log")["entries"]
+    assert (linking["event"], entry["event"], entry["release"]) == ("scores", "explanation", linking["release"])
+    assert set(entry) == {"number", "time", "event", "user", "previous", "signer", "release"}
+    with mock.patch.dict("evenhand_curator.vault.events.EVENTS") as known:
+        del known["explanation"]
+        assert "newer version" in trained.curator("log", code=2)["error"]
+
+
+def test_a_list_does_not_read_the_scores_of_other_days(trained):
+    batches = []
+    for day in ("2026-01-05", "2026-02-05", "2026-03-05"):
+        with mock.patch.object(Stored, "scores", autospec=True, side_effect=Stored.scores) as scores:
+            listed(trained, JANUARY, day)
+        batches.append(trained.curator("log")["entries"][-1]["batch"])
+    assert {call.args[0].batch for call in scores.call_args_list} & set(batches) == {batches[-1]}

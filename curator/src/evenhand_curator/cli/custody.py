@@ -19,6 +19,7 @@ commands = Typer()
 _SHOWN_DETAILS = (
     "technique",
     "batch",
+    "screened",
     "submission",
     "look",
     "verdict",
@@ -114,4 +115,11 @@ def passphrase(
 
 def _details(entry: "Event") -> str:
     values = {key: value for key in _SHOWN_DETAILS if (value := getattr(entry, key, None))}
-    return ", ".join(f"{key} {' '.join(value) if isinstance(value, list) else value}" for key, value in values.items())
+    return ", ".join(f"{key} {_text(value)}" for key, value in values.items())
+
+
+def _text(value: object) -> str:
+    """A pair is a span of days."""
+    if isinstance(value, tuple):
+        return " to ".join(dict.fromkeys(value))
+    return " ".join(value) if isinstance(value, list) else str(value)

@@ -1,6 +1,5 @@
 """The commands of a hand-over: demo, init, prepare, verify, link and check."""
 
-from collections import Counter
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +10,7 @@ from evenhand_curator import workspace
 from evenhand_curator.catalogue import AUTO, TECHNIQUES
 from evenhand_curator.cli import options
 from evenhand_curator.cli.options import HERE, OFFICE
+from evenhand_curator.cli.start_up import xgboost_alone
 from evenhand_curator.cli.summaries import (
     audit_text,
     bullets,
@@ -115,7 +115,7 @@ def init(
     as_json: AsJson = False,
 ) -> None:
     """Give each column a role, write curator.toml, and make the keys."""
-    with command(as_json):
+    with command(as_json), xgboost_alone():
         from evenhand_curator.settings import Policy
 
         policy = Policy.given(
@@ -130,8 +130,10 @@ def init(
             passphrase=passphrase, replace=replace,
         )  # fmt: skip
     settings = done.settings
-    kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(settings.features.values()).items())
-    lines = [f"Read {done.rows:,} rows. Features to release: {kinds}."]
+    lines = [
+        f"Read {done.rows:,} rows.",
+        f"Columns to release ({len(settings.features):,}): {quoted(list(settings.features), 20)}.",
+    ]
     if settings.withheld:
         lines += ["Withheld:", bullets(f"{name}: {reason}" for name, reason in settings.withheld.items())]
     if done.tell_the_outcome:
@@ -206,6 +208,9 @@ def verify(
     outcomes: Annotated[
         list[str] | None, Option(metavar="FILE", help="What later happened to scored people. Repeatable.")
     ] = None,
+    date: Annotated[
+        str | None, Option(metavar="YYYY-MM-DD", help="The day of the screening that all the outcomes are about.")
+    ] = None,
     date_column: Annotated[
         str | None, Option(metavar="COL", help="The outcomes' column with the day of the screening meant.")
     ] = None,
@@ -218,7 +223,9 @@ def verify(
     ] = None,
     event_date: Annotated[str | None, Option(metavar="COL", help="The events' column of days.")] = None,
     through: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="The last day that the events cover.")] = None,
-    complete: Annotated[bool, Option("--complete", help="A long time without events really had none.")] = False,
+    complete: Annotated[
+        bool, Option("--complete", help="An empty file, or a long time without events, really had none.")
+    ] = False,
     replace_events: Annotated[
         bool, Option("--replace-events", help="Use these events in place of all earlier ones.")
     ] = False,
@@ -238,14 +245,14 @@ def verify(
     with command(as_json):
         if outcomes or events:
             audited = workspace.monitor(
-                OFFICE, predictions or [], outcomes or [], treated=treated, date_column=date_column,
+                OFFICE, predictions or [], outcomes or [], treated=treated, date=date, date_column=date_column,
                 negative=negative or (), events=events or [], event_date=event_date, through=through,
                 complete=complete, replace_events=replace_events, horizon=horizon,
                 dates=dates, same_groups=options.parsed_spellings(same_group), capacity=capacity, out=out,
                 also_by=also_by or (), language=language, decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
             )  # fmt: skip
         elif len(predictions or []) != 1 or any(
-            (treated, date_column, negative, event_date, through, horizon, complete, replace_events)
+            (treated, date, date_column, negative, event_date, through, horizon, complete, replace_events)
         ):
             raise BadInput(
                 "Name one predictions file. Several, and the options about outcomes, are for batches and need "

@@ -8,6 +8,7 @@ from evenhand_curator import workspace
 from evenhand_curator.choices import Goal
 from evenhand_curator.cli import options
 from evenhand_curator.cli.options import HERE, OFFICE
+from evenhand_curator.cli.start_up import xgboost_alone
 from evenhand_curator.cli.summaries import bullets, finish_audit, with_files, wrote
 from evenhand_curator.language import translatable
 from evenhand_shared.errors import BadInput, quoted
@@ -38,7 +39,7 @@ def transform(
     as_json: AsJson = False,
 ) -> None:
     """Sanitise new people as a release's were, and write a signed batch for the vendor to score."""
-    with command(as_json):
+    with command(as_json), xgboost_alone():
         done = workspace.transform(
             OFFICE, new, release=release, out=out, date=date, date_column=date_column, dates=dates,
             same_groups=options.parsed_spellings(same_group), decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
@@ -67,7 +68,7 @@ def transform(
         "without_group": batch.without_group,
     }
     lines = [
-        f"Batch {batch.id} is for release {batch.release}. People in it: {len(batch.people):,}.",
+        f"Batch {batch.id} is for release {batch.release}. Screenings in it: {len(batch.people):,}.",
         bullets(warnings),
         wrote(done.files),
     ]
@@ -143,7 +144,7 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Write a page for one citizen: what was held and sent about them, their score, and how to contest it."""
-    with command(as_json):
+    with command(as_json), xgboost_alone():
         done = workspace.explain(OFFICE, person, out=out, language=language)
     score = done.report.risk_score
     headline = f"{person} {'has no score' if score is None else f'has the risk score {score}'}. Their page begins:"

@@ -33,21 +33,25 @@ def _standing(found: "Status") -> Iterator[str]:
     capacity = f", capacity {100 * found.capacity:.3g}%" if found.capacity else ""
     yield f"Release in use: {found.release} ({found.technique}{capacity})."
     yield f"Verdict: {(found.verdict or 'none yet').upper()}."
-    for name, audit in (("On the people held back", found.audit), ("In service", found.monitoring)):
-        if audit:
-            yield bullets([f"{name}, {audit.date}: {audit.verdict}. {audit.findings[0]}"])
+    for name, one in (("On the people held back", found.audit), ("In service", found.monitoring)):
+        if one:
+            yield bullets([f"{name}, {one.date}: {one.verdict}. {one.findings[0]}"])
     yield f"Screenings with an outcome: {found.judged:,}. Waiting for one: {found.waiting:,}."
+    if found.trained_on:
+        yield f"Screenings that are left out, because the model was trained on them: {found.trained_on:,}."
     if (latest := found.monitoring or found.audit) and latest.verdict == "inconclusive":
         months = latest.monitoring.months_to_settle if latest.monitoring else None
         if latest.monitoring and latest.monitoring.outlook == "never":
-            yield bullets([
+            yield (
                 f"At this pace and share flagged it will not settle: it would take about {months:,} months. More "
                 "places, more screenings, or `curator combine` with other municipalities would help."
-            ])  # fmt: skip
+            )
         elif latest.more_people:
-            pace = f", or {months:,} month(s) at this pace" if months else ""
-            yield bullets(
-                [f"If the groups are treated alike, about {latest.more_people:,} more people settle it{pace}."]
+            pace = f", which takes {months:,} month(s) at this pace" if months else ""
+            audit = "verdict in service" if latest.monitoring else "audit of the people held back"
+            yield (
+                f"If the groups are treated alike, about {latest.more_people:,} more people would settle the "
+                f"{audit}{pace}."
             )
 
 

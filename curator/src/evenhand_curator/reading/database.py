@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 
 from evenhand_curator.reading.addresses import PASSWORD_VARIABLE
@@ -27,7 +28,7 @@ _COUNTED_FROM = 0.01
 """Once this share of the limit has come, the database counts the rest. Smaller queries run only once."""
 
 
-def read_query(url: str, query: str, limits: Limits) -> Cells:
+def read_query(url: str, query: str, limits: Limits, *, may_be_empty: bool = False) -> Cells:
     query = single_select(query)
     engine = _engine(url)
     with _reading(engine, url) as connection:
@@ -49,7 +50,9 @@ def read_query(url: str, query: str, limits: Limits) -> Cells:
                 limit = f"{limits.cells:,} cells" if too_many else f"{limits.unpacked_bytes:,} bytes"
                 raise BadInput(f"{url}: the query gives more than the limit of {limit}. Select fewer rows or columns.")
     if not rows:
-        raise BadInput(f"{url}: the query gives no rows. Check its conditions.")
+        if not may_be_empty:
+            raise BadInput(f"{url}: the query gives no rows. Check its conditions.")
+        return Cells(column_names(names, len(names)), [pd.Series(dtype="str") for _ in names])
     return Cells(column_names(names, len(names)), [as_column(columns.pop(0)) for _ in names])
 
 

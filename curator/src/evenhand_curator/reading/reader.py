@@ -43,10 +43,11 @@ def read_table(
     encoding: str | None = None,
     sql: str | None = None,
     limits: Limits = LIMITS,
+    may_be_empty: bool = False,
 ) -> Table:
     """Read CSV, Excel, Parquet, SAS, SPSS or Stata, gzipped or not, or the query `sql` from a database's URL.
 
-    The `expected` column names show where the header is.
+    The `expected` column names show where the header is. A table with no rows is an error, unless it `may_be_empty`.
     """
     if is_url(path):
         require_no_password(str(path))
@@ -57,8 +58,10 @@ def read_table(
         else:
             from evenhand_curator.reading.database import read_query
 
-            cells, separator, has_header_row = read_query(source, query, limits), None, False
+            cells, separator, has_header_row = read_query(source, query, limits, may_be_empty=may_be_empty), None, False
         keep, clutter = _rows_to_keep(cells, source)
+        if not (keep.any() or (may_be_empty and cells.names)):
+            raise BadInput(f"{source} has no data rows. It needs a row of column names with rows below it.")
         frame = _frame(cells, keep)
         if has_header_row:
             require_header(cells, np.flatnonzero(keep), expected, source)
@@ -120,8 +123,6 @@ def _rows_to_keep(cells: Cells, source: str) -> tuple[Array, list[str]]:
     for row, error in cells.incomplete.items():
         if keep[row]:
             raise BadInput(error)
-    if not keep.any():
-        raise BadInput(f"{source} has no data rows. It needs a row of column names with rows below it.")
     return keep, [text for _, text in sorted((notes | totals).items())]
 
 

@@ -24,14 +24,18 @@ class Cohort:
     dates: list[str]
     """Of each delivery's first screening, in order."""
     last_dates: list[str]
-    waiting: int
-    """Screenings that have no outcome yet."""
+    awaited: pd.DataFrame
+    """A row for each screening that will be judged once it has an outcome."""
     unmatched: int
     """Rows of the outcomes that name nobody who was scored."""
     trained_on: int
     """Screenings left out because the model learnt from them."""
     repeated: int
     """Rows left out because a later list has the same screening."""
+
+    @property
+    def waiting(self) -> int:
+        return len(self.awaited)
 
 
 def cohort_of(
@@ -58,7 +62,7 @@ def cohort_of(
         register[counted & is_known],
         first_days.dt.strftime("%Y-%m-%d").tolist(),
         entries.groupby("list")["screened"].max()[first_days.index].dt.strftime("%Y-%m-%d").tolist(),
-        waiting=int((counted & ~is_known).sum()),
+        awaited=entries[counted & ~is_known],
         unmatched=unmatched,
         trained_on=int((is_latest & was_learnt).sum()),
         repeated=int((~is_latest).sum()),

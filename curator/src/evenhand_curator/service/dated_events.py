@@ -27,6 +27,10 @@ def read_events(
     """`token` and `day`, for each row. Some must be among the `scored` tokens, if those are given."""
     if not person:
         raise BadInput("--events needs a person column, and this release has none. Give --outcomes with row ids.")
+    if not len(table):
+        for name in (person, column):
+            table.name(name)  # only the columns tell an empty list of events from some other file
+        return pd.DataFrame({"token": np.empty(0, np.uint64), "day": np.empty(0, "datetime64[s]")})
     tokens = person_tokens(person_column(table, person), secret)[:, 0]
     if scored is not None and not np.isin(tokens, scored).any():
         raise BadInput(
@@ -36,10 +40,10 @@ def read_events(
     return pd.DataFrame({"token": tokens, "day": required_dates(table, column, order).astype("datetime64[s]")})
 
 
-def require_no_silence(days: pd.Series, start: date, end: date) -> None:
-    """A file that was never given looks like a time in which nothing happened. `start` to `end` are newly covered."""
+def long_silence(days: pd.Series, start: date, end: date) -> tuple[date, date] | None:
+    """The first and last day of a time without events, from `start` to `end`, that looks like a missing file."""
     if start > end:
-        return
+        return None
     first, last = pd.Timestamp(start), pd.Timestamp(end)
     inside = days[days.between(first, last)]
     marks = pd.concat([pd.Series([first - _DAY, last + _DAY]), inside]).sort_values(ignore_index=True)
@@ -47,11 +51,8 @@ def require_no_silence(days: pd.Series, start: date, end: date) -> None:
     longest, expected = silences.max(), silences.max() * len(inside) / ((last - first).days + 1)
     if longest >= _A_MONTH or (longest >= _A_WEEK and expected >= _MANY_EVENTS):
         after = int(silences.to_numpy()[1:].argmax())
-        raise BadInput(
-            f"No event is known from {marks[after] + _DAY:%Y-%m-%d} to {marks[after + 1] - _DAY:%Y-%m-%d}, so nobody "
-            "would count as having had one then. Give the missing file with a further --events, or correct --through. "
-            "If there really was none, add --complete."
-        )
+        return (marks[after] + _DAY).date(), (marks[after + 1] - _DAY).date()
+    return None
 
 
 def enter_events(record: ServiceRecord, events: pd.DataFrame, horizon: int, through: date) -> ServiceRecord:

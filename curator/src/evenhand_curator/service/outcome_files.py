@@ -1,5 +1,6 @@
 """A file of outcomes, entered into the service record. An outcome joins only the screening that it is about."""
 
+import datetime
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,6 +32,8 @@ class OutcomeColumns:
     treated: str | None = None
     date: str | None = None
     dates: DateOrder | None = None
+    day: datetime.date | None = None
+    """The day of the screenings meant, for a file that does not say it."""
 
 
 @dataclass(frozen=True)
@@ -105,14 +108,25 @@ def _screenings(record: ServiceRecord, table: Table, columns: OutcomeColumns, se
     wanted = pd.DataFrame({"token": person_tokens(person_column(table, person), secret)[:, 0]})
     if date := columns.date or (SCREENED if table.has(SCREENED) else None):
         wanted["screened"] = required_dates(table, date, columns.dates).astype("datetime64[s]")
+    elif columns.day:
+        wanted["screened"] = np.full(len(table), columns.day, "datetime64[s]")
+        # A wrong day would give this month's outcomes to last month's screenings of those who are on both lists.
+        that_day = entries["token"][entries["screened"] == pd.Timestamp(columns.day)]
+        table.reject(
+            person,
+            (wanted["token"].isin(entries["token"]) & ~wanted["token"].isin(that_day)).to_numpy(),
+            f"must name someone who was screened on {columns.day}",
+            "Give the same --date as to `curator transform`, or each row's day in --date-column COL",
+        )
+    is_dated = "screened" in wanted
     candidates = entries.groupby(list(wanted))["screening"].agg(["nunique", "last"])
     found = wanted.join(candidates, on=list(wanted))
     table.reject(
         person,
         (found["nunique"] > 1).to_numpy(),
-        f"must name someone with only one screening{' that day' if date else ''}",
+        f"must name someone with only one screening{' that day' if is_dated else ''}",
         "Say which screening is meant, with the row_id from `curator link`"
-        + ("" if date else " or with its day in --date-column COL"),
+        + ("" if is_dated else ", with its day in --date-column COL, or with --date if all were screened on one day"),
     )
     return found["last"].fillna(_NOBODY).to_numpy(np.intp), person
 

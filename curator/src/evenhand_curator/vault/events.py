@@ -67,11 +67,19 @@ class Released(AboutRelease):
 class Batched(AboutRelease):
     NAME = "batch"
     batch: str
+    screened: tuple[str, str] | None = None
+    """The first and last day of its screenings. Ledgers from before this key lack it."""
 
 
 class Withdrawn(AboutRelease):
     NAME = "withdrawal"
     batch: str
+
+
+class Explained(AboutRelease):
+    """A citizen's page was written. It does not say whose."""
+
+    NAME = "explanation"
 
 
 class Expired(AboutRelease):
@@ -130,6 +138,6 @@ EVENTS: dict[str, type[Event]] = {
     kind.NAME: kind
     for kind in (
         SetUp, Sealed, Rotated, Erased, Studied, Described, Released, Batched, Expired, Scored, Audited, Adjusted,
-        Monitored, Withdrawn,
+        Monitored, Withdrawn, Explained,
     )
 }  # fmt: skip

@@ -6,6 +6,7 @@ from evenhand_curator.vault.events import (
     Adjusted,
     Answered,
     Audited,
+    Batched,
     Erased,
     Expired,
     Judged,
@@ -59,6 +60,15 @@ def lists(ledger: Ledger) -> dict[str, Scored]:
             latest.pop(entry.batch or entry.release, None)
             latest[entry.batch or entry.release] = entry
     return latest
+
+
+def screened_apart_from(ledger: Ledger, batch: str) -> set[str]:
+    """The batches that are known to share no day of screening with this one."""
+    spans = {entry.batch: entry.screened for entry in ledger.events(Batched) if entry.screened}
+    if batch not in spans:
+        return set()
+    first, last = spans[batch]
+    return {other for other, (start, end) in spans.items() if end < first or start > last}
 
 
 def withdrawn(ledger: Ledger) -> set[str]:

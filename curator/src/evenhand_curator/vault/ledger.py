@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from evenhand_curator.vault.events import EVENTS, Event, Rotated, Sealed
 from evenhand_shared.envelope import sha256
-from evenhand_shared.errors import Untrusted
+from evenhand_shared.errors import BadInput, Untrusted
 from evenhand_shared.keys import Keyring, fingerprint
 from evenhand_shared.signature import dsse_message, verify_message
 
@@ -34,12 +34,12 @@ class Ledger:
                 keys = json.loads(line)
                 signature = bytes.fromhex(keys.pop("signature"))
                 verify_message(_message(keys), signature, signer or keys["signer"], trusted, source)
-                entries.append(EVENTS[keys["event"]].model_validate(keys))
-                intact = entries[-1].previous == (sha256(lines[number - 2]) if number > 1 else None)
+                intact = keys.get("previous") == (sha256(lines[number - 2]) if number > 1 else None)
             except (ValueError, LookupError, TypeError, AttributeError, Untrusted):
                 intact = False
             if not intact:
                 raise Untrusted(f"{source} was edited or reordered at line {number}. Restore it from a backup.")
+            entries.append(_event(keys, f"{source}, line {number},"))
             signer = _signer_after(entries[-1])
         if len(entries) < 2 or not isinstance(entries[-1], Sealed):
             raise Untrusted(f"{source} was cut short: its seal is gone. Restore it from a backup.")
@@ -74,6 +74,14 @@ class Ledger:
 
     def sealed(self, key: Ed25519PrivateKey) -> bytes:
         return b"\n".join(self.added(Sealed(), key).lines) + b"\n"
+
+
+def _event(keys: Mapping[str, object], source: str) -> Event:
+    """The line is rightly signed, so a kind or key that is unknown here is no sign of tampering."""
+    try:
+        return EVENTS[str(keys["event"])].model_validate(keys)
+    except (ValueError, LookupError):
+        raise BadInput(f"{source} was written by a newer version of Evenhand. Upgrade this one.") from None
 
 
 def _signer_after(entry: Event) -> str:

@@ -75,7 +75,8 @@ def transform(
         with staged(out, for_transport(BATCH_FILE, content, recipients)) as files:
             if (stored := Stored(vault, source.release, batch.id)) not in everything_stored(vault):
                 stored.save(batch, {})
-                vault.record(events.Batched(release=source.release, batch=batch.id))
+                first, last = (f"{day:%Y-%m-%d}" for day in batch.people["screened"].agg(["min", "max"]))
+                vault.record(events.Batched(release=source.release, batch=batch.id, screened=(first, last)))
         return Transformed(batch, files)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenhand_curator.choices import DateOrder
 from evenhand_curator.release.delivery import Release
-from evenhand_curator.service.dated_events import enter_events, read_events, require_no_silence
+from evenhand_curator.service.dated_events import enter_events, long_silence, read_events
 from evenhand_curator.service.record import ServiceRecord
 from evenhand_curator.settings import Source
 from evenhand_curator.vault.events import Monitored
@@ -38,7 +38,7 @@ class EventFiles:
     through: date
     order: DateOrder | None
     are_complete: bool
-    """The user vouches for a long time without events."""
+    """The user vouches for a file or a long time without events."""
     replace_earlier: bool
 
     def entered(self, vault: Vault, record: ServiceRecord, release: Release, saved_as: Source) -> WithEvents:
@@ -49,14 +49,19 @@ class EventFiles:
         if self.through > date.today():
             raise BadInput(f"--through {self.through} has not come yet. Give the last day that the events cover.")
         person, scored = release.settings.roles.person, None if self.are_complete else record.entries["token"]
-        tables = (
-            read_source(file, [person or "row_id", self.column], saved_as.overridden(sql=query))
+        tables = [
+            read_source(file, [person or "row_id", self.column], saved_as.overridden(sql=query), may_be_empty=True)
             for file, query in zip(self.files, self.queries, strict=True)
-        )
+        ]
         new = pd.concat(read_events(one, scored, person, self.column, self.order, vault.secret) for one in tables)
         earlier = None if self.replace_earlier else load_events(vault)
         events = pd.concat([earlier, new]).drop_duplicates().sort_values(["token", "day"])
         first, last = self._cover(vault, events["day"], record.entries["screened"].min().date() + _DAY)
+        if not self.are_complete and (empty := [one.source for one in tables if not len(one)]):
+            raise BadInput(
+                f"{empty[0]} has column names but no events, as an export that went wrong may have. If there really "
+                "was none, add --complete."
+            )
         if kept := int(events["day"].between(new["day"].min(), new["day"].max()).sum()) - len(new.drop_duplicates()):
             notice(
                 f"Events from these days that only earlier files had, and that still count: {kept:,}. If they were "
@@ -71,9 +76,15 @@ class EventFiles:
         first, last = needed_from, needed_from - _DAY
         if covers and not self.replace_earlier:
             first, last = map(date.fromisoformat, covers[-1])
-        if not self.are_complete:
-            require_no_silence(days, needed_from, first - _DAY)
-            require_no_silence(days, max(last + _DAY, needed_from), self.through)
+        newly_covered = [(needed_from, first - _DAY), (max(last + _DAY, needed_from), self.through)]
+        for start, end in filter(None, (long_silence(days, *period) for period in newly_covered)):
+            if not self.are_complete:
+                raise BadInput(
+                    f"No event is known from {start} to {end}, so nobody would count as having had one then. Give the "
+                    "missing file with a further --events, or correct --through. If there really was none, add "
+                    "--complete."
+                )
+            notice(f"No event is known from {start} to {end}. With --complete, nobody counts as having had one then.")
         if self.through < last:
             notice(f"Earlier events were said to be complete to {last}, and that stands. --replace-events undoes it.")
         return min(first, needed_from), max(last, self.through)

@@ -18,13 +18,13 @@ from evenhand_curator.service.record import Scored
 from evenhand_curator.service.thresholds import Thresholds
 from evenhand_curator.settings import Policy
 from evenhand_curator.settings_file import read_settings_if_any
-from evenhand_curator.vault import history
+from evenhand_curator.vault import events, history
 from evenhand_curator.vault.look_up import key_of, not_found, rows_of
 from evenhand_curator.vault.releases import THRESHOLDS_FILE, Stored, everything_kept
 from evenhand_curator.vault.service_record import as_scored
 from evenhand_curator.workspace.folder import Written, working_in
-from evenhand_curator.workspace.outputs import require_room
-from evenhand_shared.files import read_bytes, write_files
+from evenhand_curator.workspace.outputs import require_room, staged
+from evenhand_shared.files import read_bytes
 from evenhand_shared.predictions import THRESHOLD
 
 
@@ -56,7 +56,9 @@ def explain(
         language = language or settings.release.language
         explanation = worded_explanation(explanation, Language(language))
         files = report_files("explanation", publish(explanation), language)
-        return Written(explanation, write_files(Path(out or folder), files, private=True))
+        with staged(Path(out or folder), files, private=True) as paths:
+            vault.record(events.Explained(release=stored.release))
+        return Written(explanation, paths)
 
 
 def _latest(found: dict[Stored, pd.Index], withdrawn: set[str]) -> tuple[Stored, int, str, bool]:

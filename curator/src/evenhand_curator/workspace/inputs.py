@@ -17,9 +17,11 @@ from evenhand_shared.limits import LIMITS, PREDICTION_LIMITS, Limits
 from evenhand_shared.progress import notice
 
 
-def read_source(path: Path | str, expected: Sequence[str], source: Source, limits: Limits = LIMITS) -> Table:
+def read_source(
+    path: Path | str, expected: Sequence[str], source: Source, limits: Limits = LIMITS, *, may_be_empty: bool = False
+) -> Table:
     options = source.model_dump(include={"decimal", "sheet", "encoding", "sql"})
-    return read_table(path, expected, limits=limits, **options)
+    return read_table(path, expected, limits=limits, may_be_empty=may_be_empty, **options)
 
 
 def like_the_register(settings: Settings, given: Source) -> Source:

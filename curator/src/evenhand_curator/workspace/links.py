@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
+from evenhand_curator.auditing.assessment import TOP_SHARES
 from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.choices import DecimalMark
 from evenhand_curator.passphrases import Folder
@@ -28,7 +30,6 @@ from evenhand_shared.limits import LIMITS
 from evenhand_shared.progress import notice
 
 _WRITTEN_FILE = "lists.txt"
-_AUDITED_TOPS = (0.05, 0.2)
 _NEAR = 1.25
 
 
@@ -39,6 +40,24 @@ class Linked:
     file: Path
     listing: Listing | None
     """None for a bundle or batch."""
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """What the ledger says about scores of one kind: as the vendor gives them, or as `adjust` does."""
+
+    is_adjusted: bool
+    verdicts: list[events.Judged]
+
+    @classmethod
+    def of(cls, stored: Stored, submission: Submission) -> Self:
+        is_adjusted = submission.digest in history.adjusted(stored.vault.ledger)
+        return cls(is_adjusted, history.audits(stored.vault.ledger, stored.release, of_adjusted=is_adjusted))
+
+    @property
+    def audits(self) -> list[events.Audited]:
+        """Those of the people held back."""
+        return [entry for entry in self.verdicts if isinstance(entry, events.Audited)]
 
 
 def link(
@@ -72,8 +91,9 @@ def link(
             submission = Submission.of(table, delivery)
             listing = Listing.of(delivery, submission, policy_in_service(stored, capacity=capacity), places)
             listing = as_first_listed(stored, listing)
-            event = listing_event(stored, submission, listing, accept_fail)
-            linked = caseworkers_list(delivery, table, listing, _chances(stored, submission))
+            evidence = _Evidence.of(stored, submission)
+            event = _listing_event(stored, submission, listing, evidence, accept_fail)
+            linked = caseworkers_list(delivery, table, listing, _chances(stored, evidence))
         else:
             linked = linked_rows(delivery, table)
         content = spreadsheet(linked, path.suffix)
@@ -84,22 +104,21 @@ def link(
     return Linked(linked, stored.release, path, listing)
 
 
-def listing_event(stored: Stored, submission: Submission, listing: Listing, accept_fail: bool) -> events.Scored:
+def _listing_event(
+    stored: Stored, submission: Submission, listing: Listing, evidence: _Evidence, accept_fail: bool
+) -> events.Scored:
     """What the ledger is to say about this list, if it may be made."""
-    ledger = stored.vault.ledger
-    is_adjusted = submission.digest in history.adjusted(ledger)
-    verdicts = history.audits(ledger, stored.release, of_adjusted=is_adjusted)
-    failed = bool(stored.batch) and history.has_failed(verdicts)
+    failed = bool(stored.batch) and history.has_failed(evidence.verdicts)
     if failed and not accept_fail:
         raise Refused(
             f"Release {stored.release} failed its latest audit, so its scores should not be acted on. To list the "
             "people all the same, add --accept-fail, which the ledger records."
         )
-    if not is_adjusted and history.has_thresholds(ledger, stored.release):
+    if not evidence.is_adjusted and history.has_thresholds(stored.vault.ledger, stored.release):
         notice("This release has group thresholds, but these scores are not adjusted. See `curator adjust`.")
     if stored.batch:
         notice_if_listed_before(stored)
-        _notice_if_not_audited(listing.rule, len(listing.scores), verdicts)
+        _notice_if_not_audited(listing.rule, len(listing.scores), evidence.audits)
     return events.Scored(
         release=stored.release,
         batch=stored.batch,
@@ -118,25 +137,22 @@ def keep_listing(stored: Stored, listing: Listing, event: events.Scored) -> None
     stored.vault.record(event)
 
 
-def _notice_if_not_audited(rule: Rule, rows: int, verdicts: list[events.Judged]) -> None:
-    audited = [entry.capacity for entry in verdicts if isinstance(entry, events.Audited)]
-    if not audited:
+def _notice_if_not_audited(rule: Rule, rows: int, audits: list[events.Audited]) -> None:
+    if not audits:
         notice("This release has not been audited, so `chance` is empty. Run `curator verify` on its predictions.")
     elif rule.kind == "capacity" and rows:
-        share, (least, most) = rule.places_among(rows) / rows, (audited[-1],) * 2 if audited[-1] else _AUDITED_TOPS
-        if not least / _NEAR <= share <= most * _NEAR:
+        share, judged = rule.places_among(rows) / rows, (audits[-1].capacity,) if audits[-1].capacity else TOP_SHARES
+        if not min(judged) / _NEAR <= share <= max(judged) * _NEAR:
             notice(
                 f"This list flags {share:.1%} of its people, and the audit did not judge that share. `curator verify "
                 "--capacity` does, as a further submission; monitoring judges the lists as they are."
             )
 
 
-def _chances(stored: Stored, submission: Submission) -> Chances | None:
-    ledger, release = stored.vault.ledger, Stored(stored.vault, stored.release)
-    is_adjusted = submission.digest in history.adjusted(ledger)
-    verdicts = history.audits(ledger, release.id, of_adjusted=is_adjusted)
-    scores = release.scores("adjusted" if is_adjusted else "scores")
-    if scores is None or not any(isinstance(entry, events.Audited) for entry in verdicts):
+def _chances(stored: Stored, evidence: _Evidence) -> Chances | None:
+    release = Stored(stored.vault, stored.release)
+    scores = release.scores("adjusted" if evidence.is_adjusted else "scores")
+    if scores is None or not evidence.audits:
         return None
     people = release.table("people", ["outcome", "token"]).loc[scores.index]
     return Chances.of(scores["score"].to_numpy(), people["outcome"].to_numpy(), people["token"].to_numpy())

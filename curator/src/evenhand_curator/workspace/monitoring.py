@@ -1,7 +1,7 @@
 """`verify --outcomes` and `--events` in a folder: add to the service record, and audit it."""
 
+import datetime
 from collections.abc import Mapping, Sequence
-from datetime import date
 from pathlib import Path
 
 from evenhand_curator.auditing.result import AuditResult
@@ -44,11 +44,12 @@ def monitor(
     outcomes: Path | str | Sequence[Path | str] = (),
     *,
     treated: str | None = None,
+    date: datetime.date | str | None = None,
     date_column: str | None = None,
     negative: Sequence[str] = (),
     events: Path | str | Sequence[Path | str] = (),
     event_date: str | None = None,
-    through: date | str | None = None,
+    through: datetime.date | str | None = None,
     complete: bool = False,
     replace_events: bool = False,
     horizon: int | None = None,
@@ -75,6 +76,10 @@ def monitor(
         (complete or replace_events) and not event_files
     ):
         raise BadInput("--events, --event-date and --through go together: the file, its dates, and its last day.")
+    if date and (date_column or not files):
+        raise BadInput(
+            "--date is the day of the screenings in --outcomes. Give it with that, and not with --date-column."
+        )
     if event_files and treated and not files:
         raise BadInput("A list of events lacks the treated who had none. Give who was treated with --outcomes FILE.")
     with working_in(folder) as vault:
@@ -86,11 +91,12 @@ def monitor(
         saved_as = like_the_register(read_settings_if_any(folder) or release.settings, given)
         roles = release.settings.roles.overridden(negative=[*release.settings.roles.negative, *negative])
         unmatched, added, treated_column = 0, None, treated
+        columns = OutcomeColumns(roles, treated, date_column, dates, as_day(date, "--date"))
         for file in files:
             table = read_source(file, [roles.outcome, roles.person or "row_id"], saved_as.overridden(sql=next(queries)))
             table = respelt(table, roles, saved_as.same_groups)
             require_known_groups(table, roles, release.register)
-            entered = enter_outcomes(record, table, OutcomeColumns(roles, treated, date_column, dates), vault.secret)
+            entered = enter_outcomes(record, table, columns, vault.secret)
             require_horizon_passed(record, entered.record, table, release.settings.policy.horizon_days)
             treated_column = treated_column or (TREATED if table.has(TREATED) else None)
             record, unmatched = entered.record, unmatched + entered.unmatched

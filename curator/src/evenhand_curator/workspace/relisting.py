@@ -33,8 +33,9 @@ def corrects_a_list(batch: Stored, listing: Listing) -> bool:
         if not (change := _change(earlier, listing.scores, "outer")):
             return False
         changes[batch] = change
+    passed_over = {batch.id, *history.screened_apart_from(batch.vault.ledger, batch.id)}
     for other in linked_batches(batch.vault):
-        scores = other.scores() if other != batch and other.release == batch.release else None
+        scores = other.scores() if other.id not in passed_over and other.release == batch.release else None
         if scores is not None and (change := _change(_by_screening(other, scores), now, "inner")):
             changes[other] = change
     for other, change in changes.items():

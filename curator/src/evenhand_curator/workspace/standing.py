@@ -6,7 +6,6 @@ from datetime import date, timedelta
 import pandas as pd
 from pydantic import ConfigDict
 
-from evenhand_curator.dataset.outcomes import NOT_KNOWN
 from evenhand_curator.passphrases import Folder
 from evenhand_curator.service.cohort import cohort_of
 from evenhand_curator.service.record import ServiceRecord
@@ -55,7 +54,9 @@ class Status(Record):
     judged: int = 0
     waiting: int = 0
     overdue: int = 0
-    """Screenings whose horizon has passed, and that have no outcome."""
+    """Screenings whose horizon has passed and whose outcome is still needed, under any release."""
+    trained_on: int = 0
+    """Screenings that need no outcome, because the model learnt from them."""
     unlinked_batches: list[str] = []
     expires_soon: bool = False
     newer_release: str | None = None
@@ -104,9 +105,15 @@ def _latest(release: Stored, entries: Sequence[events.Judged]) -> LatestAudit | 
 
 def _counts(vault: Vault, release: Stored, linked: list[Stored], horizon: int | None) -> dict[str, int]:
     record = ServiceRecord.of([as_scored(batch) for batch in linked], vault.secret)
-    cohort, entries = cohort_of(record, release.load_release(), vault.secret, {}), record.entries
+    cohort = cohort_of(record, release.load_release(), vault.secret, {})
     overdue = 0
     if horizon:
-        is_over = entries["screened"] < pd.Timestamp(date.today() - timedelta(horizon))
-        overdue = entries["screening"][is_over & (entries["outcome"] == NOT_KNOWN)].nunique()
-    return {"judged": len(cohort.people), "waiting": cohort.waiting, "overdue": overdue}
+        earlier = [Stored(vault, other).load_release() for other in {one.release for one in linked} - {release.id}]
+        awaited = pd.concat([cohort.awaited, *(cohort_of(record, one, vault.secret, {}).awaited for one in earlier)])
+        overdue = awaited["screening"][awaited["screened"] < pd.Timestamp(date.today() - timedelta(horizon))].nunique()
+    return {
+        "judged": len(cohort.people),
+        "waiting": cohort.waiting,
+        "overdue": overdue,
+        "trained_on": cohort.trained_on,
+    }
