@@ -285,6 +285,7 @@ def test_wrong_events_and_a_wrong_last_day_can_be_undone(trained):
     assert fallers(falls(trained, 1, 2, through="2026-03-31", flags=["--complete"])) == 23 + 28
     assert falls(trained, 1, through="2026-01-31")["rows"] == 400
     assert falls(trained, 1, through="2026-01-31", flags=["--replace-events"])["rows"] == 0
+    assert "replaced_events" in trained.text("log")
     assert fallers(falls(trained, 3, through="2026-03-31", flags=["--complete"])) == 23 + 26
 
 

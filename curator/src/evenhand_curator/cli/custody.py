@@ -25,6 +25,7 @@ _SHOWN_DETAILS = (
     "verdict",
     "accepted_fail",
     "corrected",
+    "replaced_events",
     "all_rows",
     "expires",
     "supersedes",

@@ -43,8 +43,8 @@ def _standing(found: "Status") -> Iterator[str]:
         months = latest.monitoring.months_to_settle if latest.monitoring else None
         if latest.monitoring and latest.monitoring.outlook == "never":
             yield (
-                f"At this pace and share flagged it will not settle: it would take about {months:,} months. More "
-                "places, more screenings, or `curator combine` with other municipalities would help."
+                f"At this pace and share flagged, a verdict in service would take about {months:,} months.\n"
+                "More places, more screenings, or `curator combine` with other municipalities would help."
             )
         elif latest.more_people:
             pace = f", which takes {months:,} month(s) at this pace" if months else ""
