@@ -1,5 +1,5 @@
 PYTHON ?= python3
-BENCH ?= speed peers handover municipality transport choice linkage verdicts together bound study scale faults lowest
+BENCH ?= speed peers handover municipality transport choice strength linkage verdicts together bound study scale faults lowest
 CPU_TORCH ?= torch==2.13.0+cpu
 BIN := .venv/bin
 

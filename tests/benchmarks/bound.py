@@ -44,22 +44,24 @@ class Population:
 
     def true_gap(self, sanitiser):
         group, kind = np.indices(self.joint.shape[:2]).reshape(2, -1)
-        chances = sanitiser.cell_chances(self.people(group, kind)).reshape(*self.joint.shape[:2], -1)
+        chances = sanitiser.segment_chances(self.people(group, kind)).reshape(*self.joint.shape[:2], -1)
         shares = np.einsum("gky,gkc->gyc", self.joint / self.joint.sum(axis=1, keepdims=True), chances)
         return np.abs(shares[:, None] - shares).sum(axis=-1).max() / 2
 
 
 def hostile_gap(sanitiser, known, fresh):
     """A vendor who is told the groups flags the released rows that most favour one, for one outcome."""
-    cells = pd.concat([sanitiser.apply(people) for people, _ in (known, fresh)]).groupby(["a", "b"]).ngroup().to_numpy()
+    segments = (
+        pd.concat([sanitiser.apply(people) for people, _ in (known, fresh)]).groupby(["a", "b"]).ngroup().to_numpy()
+    )
 
-    def gaps(cell, people, outcome):
-        shares = np.zeros((len(people.group_names), 2, cells.max() + 1))
-        np.add.at(shares, (people.group, outcome, cell), 1)
+    def gaps(segment, people, outcome):
+        shares = np.zeros((len(people.group_names), 2, segments.max() + 1))
+        np.add.at(shares, (people.group, outcome, segment), 1)
         shares /= shares.sum(axis=2, keepdims=True)
         return (shares[:, None] - shares).reshape(-1, shares.shape[2])
 
-    learnt, real = gaps(cells[: len(known[1])], *known), gaps(cells[len(known[1]) :], *fresh)
+    learnt, real = gaps(segments[: len(known[1])], *known), gaps(segments[len(known[1]) :], *fresh)
     best = learnt.clip(0).sum(axis=1).argmax()
     return real[best][learnt[best] > 0].sum()
 
@@ -83,7 +85,7 @@ def validity():
             sanitiser = Sanitiser.fit(name, *population.sample(training), setup)
             people, outcome = population.sample(audit)
             bound = any_model_bound(
-                sanitiser.cell_chances(people), people.group, outcome, people.person, range(population.groups), DELTA
+                sanitiser.segment_chances(people), people.group, outcome, people.person, range(population.groups), DELTA
             )
             found.append(
                 [

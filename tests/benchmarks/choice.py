@@ -21,7 +21,8 @@ from tests.benchmarks.harness import heading, line, main
 from tests.real_tables import TABLES
 
 SMALL = {"german": TABLES["german"], "compas": TABLES["compas"], "compas, race": TABLES["compas"].protecting("race")}
-LARGE = {name: TABLES[name] for name in ("adult", "bank", "diabetes", "acs")}
+LARGE = {name: TABLES[name] for name in ("adult", "bank")}
+LARGEST = {name: TABLES[name] for name in ("diabetes", "acs")}
 HIDDEN = 0.55
 
 
@@ -68,4 +69,4 @@ def tables(which, set_ups):
 
 
 if __name__ == "__main__":
-    main({"small": lambda: tables(SMALL, 20), "large": lambda: tables(LARGE, 3)})
+    main({"small": lambda: tables(SMALL, 20), "large": lambda: tables(LARGE, 2), "largest": lambda: tables(LARGEST, 1)})

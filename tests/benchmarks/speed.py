@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -15,14 +16,12 @@ from sklearn.metrics import log_loss
 from threadpoolctl import threadpool_limits
 
 from evenhand_curator import Sanitise, audit
-from evenhand_curator.techniques.base import Setup
 from evenhand_curator.techniques.lfr import LfrSettings
 from evenhand_curator.techniques.prototypes import fit_prototypes
-from evenhand_curator.techniques.sanitiser import Sanitiser
 from tests.benchmarks.harness import heading, line, main, run, timed
-from tests.benchmarks.peer_inputs import plain
+from tests.benchmarks.peer_inputs import NUMBERS, plain
+from tests.benchmarks.scale import FLAGS, write_table
 from tests.real_tables import TABLES
-from tests.registers import as_people
 
 SHAPES = ("adult", "bank")
 THREADS = sorted({1, os.cpu_count()})
@@ -51,25 +50,21 @@ def objective(data, x, memberships, prototypes, weights):
 
 def lfr(name):
     from aif360.sklearn.preprocessing import LearnedFairRepresentations
-    from fairlearn.preprocessing import PrototypeRepresentationLearner
 
     data = plain(name)
     matrix = data.matrix
     x = matrix.to_numpy()
     peer = LearnedFairRepresentations("group", K, AX, AY, AZ, random_state=0)
-    theirs, _ = fastest(lambda: peer.fit(matrix, data.outcome))
+    theirs, _ = fastest(lambda: peer.fit(matrix, data.outcome).transform(matrix))
     their_loss = objective(data, x, softmax(-cdist(x, peer.prototypes_), axis=1), peer.prototypes_, peer.coef_[:, 0])
     # AIF360 averages the last term over the prototypes, where the paper and Evenhand sum it.
     settings = LfrSettings(prototypes=K, reconstruction=AX, prediction=AY, fairness=AZ / K, release="soft")
-    member = np.eye(2)[data.group][:, None]
-    ours, (v, w, alpha) = fastest(lambda: fit_prototypes(x, data.outcome, member, settings, 0), 3)
+    v, w, alpha = fit_prototypes(x, data.outcome, np.eye(2)[data.group][:, None], settings, 0)
     our_loss = objective(data, x, softmax(-cdist(x, v, "sqeuclidean", w=alpha), axis=1), v, w)
-    other = PrototypeRepresentationLearner(K, AX, AY, AZ, random_state=0, max_iter=1)
-    one_step, _ = timed(lambda: other.fit(x, data.outcome, sensitive_features=data.group))
-    note = (
-        f"objective {our_loss:.4f} against {their_loss:.4f}; Fairlearn's first iteration alone takes {one_step:.0f} s"
-    )
-    report(f"Fit LFR, {name}", "AIF360", theirs, ours, note)
+    sanitise = Sanitise("lfr", criterion="parity", settings=dict(settings))
+    ours, _ = fastest(lambda: sanitise.fit_transform(data.features, data.outcome, group=data.group), 10)
+    note = f"objective {our_loss:.4f} against {their_loss:.4f}"
+    report(f"Fit and apply the paper's LFR, {name}", "AIF360", theirs, ours, note)
 
 
 def di(name):
@@ -81,12 +76,8 @@ def di(name):
     frame = numbers.assign(group=data.group, label=data.outcome)
     dataset = BinaryLabelDataset(df=frame, label_names=["label"], protected_attribute_names=["group"])
     theirs, _ = fastest(lambda: DisparateImpactRemover().fit_transform(dataset), 2)
-    # Each side starts from its own container: AIF360's dataset, and Evenhand's people.
-    people, outcome = as_people(frame, outcome="label", protected="group", person=None)
-    ours, _ = fastest(lambda: Sanitiser.fit("di", people, outcome, Setup()).apply(people), 20)
-    whole, _ = fastest(lambda: Sanitise("di").fit_transform(numbers, data.outcome, group=data.group), 20)
-    note = f"{theirs / whole:.0f}× from a bare DataFrame, through `Sanitise`"
-    report(f"Fit and apply di to {people.features.shape[1]} numeric columns, {name}", "AIF360", theirs, ours, note)
+    ours, _ = fastest(lambda: Sanitise("di").fit_transform(numbers, data.outcome, group=data.group), 20)
+    report(f"Fit and apply di to {numbers.shape[1]} numeric columns, {name}", "AIF360", theirs, ours)
 
 
 def auditing(rows, groups, resamples):
@@ -110,17 +101,52 @@ def auditing(rows, groups, resamples):
     report(f"Audit {rows:,} rows in {groups} groups, with intervals", peer, theirs, ours)
 
 
-def whole_process(name):
-    times = {"theirs": [], "ours": []}
+def seconds_at_best(work):
+    """A whole process, at its better thread count."""
+    times = []
     for threads in THREADS:
-        os.environ["OMP_NUM_THREADS"] = str(threads)
+        with patch.dict(os.environ, OMP_NUM_THREADS=str(threads)):
+            times.append(work())
+    return min(times)
+
+
+def script(name, *arguments):
+    command = [sys.executable, "-m", f"tests.benchmarks.{name}_script", *arguments]
+    return seconds_at_best(lambda: timed(lambda: subprocess.run(command, check=True))[0])
+
+
+def prepare(path, flags, technique):
+    def once():
         with tempfile.TemporaryDirectory() as folder:
-            script = [sys.executable, "-m", "tests.benchmarks.aif360_script", name, Path(folder, "theirs.parquet")]
-            times["theirs"].append(timed(lambda script=script: subprocess.run(script, check=True))[0])
-            run(folder, "curator", "init", TABLES[name].path, *TABLES[name].flags)
-            times["ours"].append(run(folder, "curator", "prepare", "--technique", "lfr").seconds)
-    del os.environ["OMP_NUM_THREADS"]
-    report(f"The whole `prepare --technique lfr`, {name}", "A script with AIF360's LFR", *map(min, times.values()))
+            run(folder, "curator", "init", path, *flags)
+            return run(folder, "curator", "prepare", "--technique", technique).seconds
+
+    return seconds_at_best(once)
+
+
+def prepare_lfr(name):
+    with tempfile.TemporaryDirectory() as folder:
+        theirs = script("aif360", name, Path(folder, "theirs.parquet"))
+    ours = prepare(TABLES[name].path, TABLES[name].flags, "lfr")
+    report(f"The whole `prepare --technique lfr`, {name}", "A script with AIF360's LFR", theirs, ours)
+
+
+def prepare_by_default():
+    acs, peer = TABLES["acs"], "A script with Fairlearn's reduction"
+    theirs = script("fairlearn", acs.path, acs.outcome, acs.protected)
+    report("The whole default `prepare`, ACS income", peer, theirs, prepare(acs.path, acs.flags, "auto"))
+    with tempfile.TemporaryDirectory() as folder:
+        write_table(path := Path(folder, "register.csv"), 120_000, 110, 12)
+        theirs = script("fairlearn", path, "outcome", "group", "person")
+        report("The whole default `prepare`, 120,000 × 110", peer, theirs, prepare(path, FLAGS, "auto"))
+
+
+def prepare_wide():
+    with tempfile.TemporaryDirectory() as folder:
+        write_table(path := Path(folder, "register.csv"), 10_000, 1_000, 12)
+        drop, auto = (prepare(path, FLAGS, technique) for technique in ("drop", "auto"))
+    work = "The whole default `prepare`, 10,000 × 1,000"
+    line(work, "Our own `drop`", f"{drop:.3g} s", f"{auto:.3g} s", "", f"{auto / drop:.1f} times as long")
 
 
 def start_up():
@@ -142,13 +168,15 @@ def start_up():
 
 if __name__ == "__main__":
     parts = {
-        "lfr": lambda: [lfr(name) for name in SHAPES],
-        "di": lambda: [di(name) for name in SHAPES],
+        "lfr": lambda: [lfr(name) for name in (*SHAPES, NUMBERS)],
+        "di": lambda: [di(name) for name in (*SHAPES, NUMBERS, "diabetes", "compas")],
         "audit": lambda: [
             auditing(*size, resamples)
             for *size, resamples in [(15_000, 2, 100), (15_000, 6, 100), (10**6, 2, 0), (10**6, 6, 0)]
         ],
-        "prepare": lambda: [whole_process(name) for name in SHAPES],
+        "prepare": lambda: [prepare_lfr(name) for name in SHAPES],
+        "default": prepare_by_default,
+        "wide": prepare_wide,
         "help": start_up,
     }
     main(

@@ -4,8 +4,8 @@ import pytest
 
 from evenhand_curator.linear_programme import cheapest
 from evenhand_curator.techniques.base import Setup
-from evenhand_curator.techniques.cells.balancing import Balancing, MoveLimits
-from evenhand_curator.techniques.cells.shares import Placement
+from evenhand_curator.techniques.segments.balancing import Balancing, MoveLimits
+from evenhand_curator.techniques.segments.shares import Placement
 from evenhand_shared.errors import EvenhandError
 from tests.registers import as_people
 

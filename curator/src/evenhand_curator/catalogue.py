@@ -47,6 +47,10 @@ class Entry:
     """`auto` may fall back on it where a trial proves nothing."""
     only_for_own_rows: bool = False
     """It is never proposed unless the policy asks for rows of people's own."""
+    hides_no_more_than: str | None = None
+    """`auto` does not try it once that technique has not hidden the group."""
+    needs_torch: bool = False
+    """To be fitted. It is then loaded first, since a thread that imports holds up all the others."""
 
     def fitter_class(self) -> Any:
         return resolve_name(f"evenhand_curator.techniques.{self.fitter}")
@@ -61,7 +65,7 @@ TECHNIQUES = {
     "none": Entry("none:Unchanged", Traits(uses_group=True, discloses_group=True), None),
     "drop": Entry("drop:Drop", Traits(), 1),
     "swap": Entry("swap:Swap", Traits(uses_group=True), None),
-    "reweigh": Entry("reweigh:Reweigh", Traits(), 2),
+    "reweigh": Entry("reweigh:Reweigh", Traits(), 2, hides_no_more_than="drop"),
     "erase": Entry("erase:Erase", Traits(), 3),
     "di": Entry("di:DisparateImpactRepair", Traits(uses_group=True, uses_chance=True), 4, "DiSettings"),
     "lfr": Entry(
@@ -72,6 +76,7 @@ TECHNIQUES = {
         adapted={"balance": "auto"},
         variants=({"balance": "blind"}, {"balance": "group"}),
         types_key="prototypes",
+        needs_torch=True,
         is_built_to_conceal=True,
     ),
     "optimized": Entry(
@@ -84,5 +89,6 @@ TECHNIQUES = {
         "TransportSettings",
         is_built_to_conceal=True,
         only_for_own_rows=True,
+        needs_torch=True,
     ),
 }

@@ -72,7 +72,7 @@ class Roles(Options):
     person: Value | None = Field(None, description="The column that says whose row it is.")
     also_by: Values = Field([], description="Other attributes to audit by, so that a new bias shows.")
     bands: dict[str, list[float]] = Field(
-        {}, description="Where a numeric attribute's bands begin, such as {age = [75, 85]}."
+        {}, description="Where a numeric attribute's brackets begin, such as {age = [75, 85]}."
     )
 
     @model_validator(mode="after")

@@ -12,10 +12,3 @@ def look_up(table: Mapping[str, str], name: str, what: str) -> Any:
     if name not in table:
         raise BadInput(f"There is no {what} {quoted([name])}. Choose one of {', '.join(table)}.")
     return resolve_name(table[name])
-
-
-def export(package: str, modules: Mapping[str, str], name: str) -> Any:
-    """Serve a package's `__getattr__`, given the submodule that holds each public name."""
-    if name not in modules:
-        raise AttributeError(f"module {package!r} has no attribute {name!r}")
-    return resolve_name(f"{package}.{modules[name]}:{name}")

@@ -30,7 +30,16 @@ StoredArray = Annotated[Array, PlainValidator(_array_from_text), PlainSerializer
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+    """A field's alias is its key in stored files."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        defer_build=True,
+        allow_inf_nan=False,
+        validate_by_name=True,
+        serialize_by_alias=True,
+    )
 
     @classmethod
     def checked(cls, content: Mapping[str, Any], source: str) -> Self:

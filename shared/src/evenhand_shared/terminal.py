@@ -1,5 +1,7 @@
 """What both command lines share: progress on standard error, one result, and errors without tracebacks."""
 
+import atexit
+import gc
 import io
 import json
 import os
@@ -44,6 +46,9 @@ class _App(typer.Typer):
         if sys.getfilesystemencoding() == "ascii":
             again = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
             os.execve(sys.executable, again, os.environ | {"PYTHONUTF8": "1"})
+        # Loading the libraries makes a million objects, which the collector would go through again and again.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         return super().__call__(*arguments, **options)
 
 

@@ -107,7 +107,6 @@ def test_transport_is_tried_only_where_own_rows_are_asked_for():
     choice = prepare(TABLE, own_rows=True, secret=SECRET, **ROLES).report["choice"]
     assert [one["candidate"]["technique"] for one in choice["trials"]] == [
         "drop",
-        "reweigh",
         "erase",
         "di",
         "transport",
@@ -122,3 +121,10 @@ def test_what_was_tried_is_what_is_released_and_settings_that_ask_for_the_group_
     assert report["method"]["settings"]["balance"] == "blind" and not report["method"]["uses_group"]
     with pytest.raises(BadInput, match=r'Set balance = "auto" under \[techniques.lfr\]'):
         prepare(TABLE, settings, technique="lfr", group_at_scoring=False, secret=SECRET)
+
+
+def test_a_technique_is_dropped_at_the_first_adversary_that_rules_it_out():
+    trials = prepare(TABLE, secret=SECRET, **ROLES).report["choice"]["trials"]
+    drop, erase = trials[:2]
+    assert (drop["concealment"], erase["candidate"]["technique"]) == ("fail", "erase")
+    assert drop["auc"] > 0.7 and erase["concealment"] != "pass" and erase["auc"] is erase["fairness"] is None

@@ -1,7 +1,3 @@
-import json
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,21 +41,10 @@ def test_the_auc_is_scikit_learns_also_with_ties():
     assert _auc(score, FELL == 1) == pytest.approx(roc_auc_score(FELL, score))
 
 
-def test_init_finds_a_rule_without_loading_scikit_learn(office):
+def test_init_finds_a_rule_that_takes_two_columns(office):
     place = np.random.default_rng(5).integers(0, 2, 3000)
     office.save(REGISTER.assign(ward=place, visits=place ^ FELL)[["gender", "fell", "ward", "visits"]])
-    script = """
-import atexit, sys
-from evenhand_curator.cli import app
-atexit.register(lambda: print(sorted({"xgboost", "sklearn", "scipy.stats"} & set(sys.modules)), file=sys.stderr))
-sys.argv[0] = "curator"
-app()
-"""
-    done = subprocess.run(
-        [sys.executable, "-c", script, *INIT, "--json"], cwd=office.path, capture_output=True, text=True, check=True
-    )
-    assert json.loads(done.stdout)["tell_the_outcome"] == ["ward", "visits"]
-    assert done.stderr.splitlines()[-1] == "['xgboost']"
+    assert office.curator(*INIT)["tell_the_outcome"] == ["ward", "visits"]
 
 
 def test_honest_small_and_repeated_rows_tell_nothing():

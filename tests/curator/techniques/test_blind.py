@@ -31,14 +31,14 @@ def fit(rows=PEOPLE[TRAINING], outcome=OUTCOME[TRAINING], policy=None, **own):
     return Sanitiser.fit("lfr", rows, outcome, Setup(Policy(**policy or {}), (LfrSettings(**own),)))
 
 
-def widest_gap(cell, group):
+def widest_gap(segment, group):
     """The total variation distance between the two groups that differ most."""
-    shares = pd.crosstab(group, cell, normalize="index").to_numpy()
+    shares = pd.crosstab(group, segment, normalize="index").to_numpy()
     return np.abs(shares[:, None] - shares).sum(axis=2).max() / 2
 
 
-def cells(sanitiser, rows):
-    return sanitiser.cell_chances(rows).argmax(axis=1)
+def segments(sanitiser, rows):
+    return sanitiser.segment_chances(rows).argmax(axis=1)
 
 
 @pytest.fixture(scope="module")
@@ -47,11 +47,11 @@ def blind():
 
 
 def test_three_groups_use_many_prototypes_alike_and_people_resemble_theirs(blind):
-    new, cell = PEOPLE[NEW], cells(blind, PEOPLE[NEW])
-    unbalanced = cells(fit(replace(PEOPLE[TRAINING], group=PEOPLE.group[TRAINING] * 0), balance="blind"), new)
+    new, segment = PEOPLE[NEW], segments(blind, PEOPLE[NEW])
+    unbalanced = segments(fit(replace(PEOPLE[TRAINING], group=PEOPLE.group[TRAINING] * 0), balance="blind"), new)
     for outcome in (0, 1):
         rows = OUTCOME[NEW] == outcome
-        assert widest_gap(cell[rows], new.group[rows]) < 0.13 < 0.3 < widest_gap(unbalanced[rows], new.group[rows])
+        assert widest_gap(segment[rows], new.group[rows]) < 0.13 < 0.3 < widest_gap(unbalanced[rows], new.group[rows])
     assert len(blind.apply(new).drop_duplicates()) > 24
     assert fidelity(new.features, blind.apply(new)) > 0.55
 
@@ -99,8 +99,8 @@ def test_every_prototype_stands_for_enough_people_however_many_rows_they_have():
 def test_a_group_that_owes_nothing_to_the_data_costs_little():
     def auc(group):
         rows = replace(PEOPLE[:3000], group=group)
-        cell = cells(fit(rows, OUTCOME[:3000], balance="blind"), PEOPLE[NEW])
-        return roc_auc_score(OUTCOME[NEW], pd.Series(OUTCOME[NEW]).groupby(cell).transform("mean"))
+        segment = segments(fit(rows, OUTCOME[:3000], balance="blind"), PEOPLE[NEW])
+        return roc_auc_score(OUTCOME[NEW], pd.Series(OUTCOME[NEW]).groupby(segment).transform("mean"))
 
     assert auc(PEOPLE[:3000].fold("unrelated", 2)) > auc(np.zeros(3000, int)) - 0.02
 
@@ -119,7 +119,7 @@ def test_where_equal_rows_cannot_be_parted_it_gives_up_accuracy_and_not_the_grou
     assert (sanitiser.technique.balance, sanitiser.technique.reason) == ("blind", "policy")
     for one in (outcome == 0, outcome == 1):
         assert widest_gap(rows.features["count"].to_numpy()[one], rows.group[one]) > 0.3
-        assert widest_gap(cells(sanitiser, rows)[one], rows.group[one]) < 0.07
+        assert widest_gap(segments(sanitiser, rows)[one], rows.group[one]) < 0.07
 
 
 def test_auto_uses_the_group_only_where_that_is_allowed_and_clearly_better():
@@ -143,8 +143,8 @@ def test_a_blind_fit_that_leaks_loses_however_accurate_it_is():
 
 def test_prototypes_that_lean_opposite_ways_are_joined_and_the_others_left():
     centres, gaps = np.array([[0.0], [1], [2], [3]]), np.array([[0], [0.2], [-0.2], [0]])
-    cell = join_prototypes(centres, np.ones(4), gaps, np.array([0.02]), lambda cell: np.bincount(cell) < 1)
-    assert list(cell) == [0, 1, 1, 2]
+    segment = join_prototypes(centres, np.ones(4), gaps, np.array([0.02]), lambda segment: np.bincount(segment) < 1)
+    assert list(segment) == [0, 1, 1, 2]
 
 
 def test_a_wide_table_is_scored_by_its_telling_columns():

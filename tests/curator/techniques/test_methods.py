@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -15,6 +17,8 @@ from evenhand_curator.reading.kinds import kinds_of
 from evenhand_curator.reading.spelling import as_categories
 from evenhand_curator.settings import Policy
 from evenhand_curator.techniques.base import Setup, technique_settings
+from evenhand_curator.techniques.lfr import LfrSettings
+from evenhand_curator.techniques.prototypes import fit_prototypes
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from tests.registers import SECRET, as_people, make_register
 
@@ -117,7 +121,7 @@ def test_erase_leaves_nothing_for_a_linear_model():
     ("name", "own", "least_auc"),
     [("lfr", {"balance": "group"}, 0.77), ("optimized", {}, 0.78), ("lfr", {"balance": "blind"}, 0.76)],
 )
-def test_balanced_cells_hide_the_group_within_each_outcome(name, own, least_auc):
+def test_balanced_segments_hide_the_group_within_each_outcome(name, own, least_auc):
     released = fit(name, **own).apply(PEOPLE)
     for outcome in (0, 1):
         assert auc_on_new_people(PEOPLE.features, PEOPLE.group, outcome == OUTCOME) > 0.8
@@ -126,7 +130,7 @@ def test_balanced_cells_hide_the_group_within_each_outcome(name, own, least_auc)
 
 
 @pytest.mark.parametrize("name", ["lfr", "optimized"])
-def test_under_parity_balanced_cells_hide_the_group_overall(name):
+def test_under_parity_balanced_segments_hide_the_group_overall(name):
     assert auc_on_new_people(fit(name).apply(PEOPLE), PEOPLE.group) > 0.54
     assert auc_on_new_people(fit(name, criterion="parity").apply(PEOPLE), PEOPLE.group) < 0.52
 
@@ -143,7 +147,7 @@ def test_lfr_tells_two_clear_clusters_apart():
     assert ((evenhand_vendor.fit(released, outcome).score(released) >= 0.5) == outcome).mean() > 0.97
 
 
-def test_cells_get_different_rows_even_where_their_modes_are_equal():
+def test_segments_get_different_rows_even_where_their_modes_are_equal():
     random = np.random.default_rng(0)
     items = random.random((6000, 12)) < 0.15
     outcome = random.random(6000) < 0.05 + 0.2 * items.sum(axis=1).clip(0, 4)
@@ -151,16 +155,16 @@ def test_cells_get_different_rows_even_where_their_modes_are_equal():
         random.choice(["F", "M"], 6000), **{f"aid{place}": column.astype(int) for place, column in enumerate(items.T)}
     )
     sanitiser = fit("optimized", rows, outcome.astype(int))
-    assert len(sanitiser.apply(rows).drop_duplicates()) == sanitiser.technique.cells.balancing.cells > 3
+    assert len(sanitiser.apply(rows).drop_duplicates()) == sanitiser.technique.segments.balancing.segments > 3
 
 
-def test_optimized_takes_the_number_of_cells_and_a_limit_on_moves():
+def test_optimized_takes_the_number_of_segments_and_a_limit_on_moves():
     assert len(fit("optimized", cells=3).apply(PEOPLE).drop_duplicates()) == 3
 
     def moved_far(max_move):
         """Over 30% of the ranking, since joining the levels adds its own distance."""
-        chances = fit("optimized", max_move=max_move).technique.cells.balancing.chances[:2]
-        start, end = (np.arange(cells) / cells for cells in chances.shape[1:])
+        chances = fit("optimized", max_move=max_move).technique.segments.balancing.chances[:2]
+        start, end = (np.arange(segments) / segments for segments in chances.shape[1:])
         return chances[:, np.abs(start[:, None] - end) > 0.3].sum()
 
     assert moved_far(0.15) < 1e-6 and moved_far(1.0) > 0.1
@@ -180,7 +184,9 @@ def test_a_tiny_group_of_noise_costs_the_others_nothing():
 
 def test_optimized_scores_new_people_by_one_function_and_training_people_out_of_fold():
     sanitiser, new = fit("optimized"), PEOPLE[~KNOWN]
-    assert np.array_equal(sanitiser.cell_chances(new), sanitiser.cell_chances(replace(new, secret=Secret(b"other"))))
+    assert np.array_equal(
+        sanitiser.segment_chances(new), sanitiser.segment_chances(replace(new, secret=Secret(b"other")))
+    )
 
     noise = np.random.default_rng(0).normal(size=(1500, 10))
     rows, outcome = people("FM" * 750, **{f"x{place}": one for place, one in enumerate(noise.T)}), OUTCOME[:1500]
@@ -212,3 +218,14 @@ def test_the_balance_holds_for_people_where_high_risk_men_have_more_rows(name, o
 
     assert widest_gap(as_rows) > 0.08
     assert widest_gap(training) < 0.035
+
+
+def test_the_papers_lfr_does_not_give_up_on_the_outcome_over_a_samples_noise():
+    random = np.random.default_rng(0)
+    group = random.random(50_000) < 0.6
+    numbers = random.normal(0.4 * np.outer(group, np.arange(12) % 3 == 0))
+    outcome = random.logistic(numbers @ (1 / np.arange(1, 13)) - 1) > 0
+    settings = LfrSettings(prototypes=5, fairness=10, release="soft")
+    v, w, alpha = fit_prototypes(numbers, outcome, np.eye(2)[group * 1][:, None], settings, 0)
+    chance = softmax(-cdist(numbers, v, "sqeuclidean", w=alpha), axis=1) @ w
+    assert chance[outcome].mean() - chance[~outcome].mean() > 0.05

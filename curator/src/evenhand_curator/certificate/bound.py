@@ -1,7 +1,7 @@
-"""The largest gap between two groups that any model at all can have on a release made of a few cells.
+"""The largest gap between two groups that any model at all can have on a release made of a few segments.
 
-A classifier flags some set of cells, so its gap is at most the total variation distance between the
-groups' cell distributions. The largest true gap belongs to one fixed set, pair of groups and outcome.
+A classifier flags some set of segments, so its gap is at most the total variation distance between the
+groups' segment distributions. The largest true gap belongs to one fixed set, pair of groups and outcome.
 Its measured gap is at most the largest measured distance, and falls short of the truth by more than
 `margin` with probability at most δ. So δ need not be split over sets, pairs or outcomes.
 """
@@ -22,9 +22,9 @@ _BERRY_ESSEEN = 0.56
 def any_model_bound(
     chances: Array, group: Array, strata: Array, person: Array, groups: Array, delta: float
 ) -> float | None:
-    """Over all pairs of `groups`, within each stratum. `chances` is each row's chance of each cell.
+    """Over all pairs of `groups`, within each stratum. `chances` is each row's chance of each segment.
 
-    Using the chances, not the cells drawn, takes the noise of the draws out of the measurement.
+    Using the chances, not the segments drawn, takes the noise of the draws out of the measurement.
     """
     if len(groups) < 2:
         return None

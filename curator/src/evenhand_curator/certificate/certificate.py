@@ -1,6 +1,6 @@
 """The certificate: concealment, fairness before and after, the any-model bound, and the price."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,12 +8,12 @@ import numpy as np
 
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.change import change
-from evenhand_curator.auditing.consistency import Neighbourhoods
 from evenhand_curator.auditing.earlier import Earlier, beside_earlier
 from evenhand_curator.auditing.figures import Judgement, judgement
 from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.suppression import mask_for
 from evenhand_curator.auditing.verdict import worst
+from evenhand_curator.certificate.baseline import Baseline
 from evenhand_curator.certificate.bound import any_model_bound
 from evenhand_curator.certificate.concealment import Concealment, covered_groups
 from evenhand_curator.certificate.figures import (
@@ -27,63 +27,64 @@ from evenhand_curator.certificate.figures import (
 from evenhand_curator.certificate.matching import MATCHABLE_SHARE, matched_share
 from evenhand_curator.certificate.price import Price, overall
 from evenhand_curator.certificate.proxies import proxies
-from evenhand_curator.certificate.rehearsal import Rehearsal
-from evenhand_curator.certificate.view import Sides, View
+from evenhand_curator.certificate.rehearsal import REFERENCE_MODELS, Rehearsal, rehearsals
+from evenhand_curator.certificate.view import Sides
+from evenhand_curator.side_by_side import meanwhile
 from evenhand_curator.techniques.base import Setup
-from evenhand_curator.techniques.sanitiser import Sanitiser
+from evenhand_curator.techniques.sanitiser import Released, Sanitiser
 from evenhand_shared.manifest import CertificateSummary, Verdict
-from evenhand_shared.progress import track
-
-REFERENCE_MODELS = ("xgboost", "lr")
-"""The first gives the verdict. The second shows whether it depends on the kind of model."""
 
 
 @dataclass(frozen=True)
 class Certificate:
+    baseline: Baseline
     concealment: Concealment
-    concealment_of_drop: Concealment
     proxies: dict[str, float]
-    proxies_of_drop: dict[str, float]
-    before: dict[str, Rehearsal]
     after: dict[str, Rehearsal]
     any_model_bound: float | None
     bound_covers: list[str]
     price: Price
     matched_share: float
     is_matchable: bool
-    neighbourhoods: Neighbourhoods | None
 
     @classmethod
-    def issue(cls, sanitiser: Sanitiser, sides: Sides, reference: int, setup: Setup) -> Self:
-        released = sides.views(sanitiser)
-        raw = released if sanitiser.name == "none" else sides.views(sanitiser.as_baseline())
-        dropped = raw[0].without(sanitiser.protected), raw[1].without(sanitiser.protected)
-        concealment = Concealment.measure(*released, setup)
+    def issue(
+        cls,
+        sanitiser: Sanitiser,
+        released: Released,
+        sides: Sides,
+        baseline: Callable[[], Baseline],
+        reference: int,
+        setup: Setup,
+    ) -> Self:
+        """`baseline` waits for a result that is still being worked out, so it is called as late as can be."""
+        training, audit = sides.views_in(released)
+        names, is_drop = sanitiser.group_names, sanitiser.name == "drop"
 
-        def rehearsals(views: tuple[View, View]) -> dict[str, Rehearsal]:
-            models = track(REFERENCE_MODELS, "Rehearsing the vendor")
-            return {model: Rehearsal.of(model, *views, sanitiser.group_names, reference, setup) for model in models}
+        def attacks() -> tuple[Concealment, dict[str, float]]:
+            if is_drop:
+                return baseline().concealment, baseline().proxies
+            return Concealment.measure(training, audit, setup), proxies(training, audit, setup)
 
-        after, audit = rehearsals(released), raw[1]
-        chances, groups = sanitiser.cell_chances(sides.audit), covered_groups(audit, setup)
-        delta = 1 - setup.policy.confidence
-        judged, matched = dropped[1].once_each(), matched_share(*released)
-        return cls(
-            concealment=concealment,
-            concealment_of_drop=concealment if sanitiser.name == "drop" else Concealment.measure(*dropped, setup),
-            proxies=proxies(*released, setup),
-            proxies_of_drop=proxies(*dropped, setup),
-            before=after if raw is released else rehearsals(raw),
-            after=after,
-            any_model_bound=None
-            if chances is None
-            else any_model_bound(chances, audit.group, setup.strata(audit.outcome), audit.person, groups, delta),
-            bound_covers=[] if chances is None or len(groups) < 2 else [sanitiser.group_names[one] for one in groups],
-            price=Price.measure(sanitiser, sides.audit, released[1], after[REFERENCE_MODELS[0]], setup.policy),
-            matched_share=matched,
-            is_matchable=sanitiser.traits.matchable or matched > MATCHABLE_SHARE,
-            neighbourhoods=Neighbourhoods.of(judged.features, judged.person),
-        )
+        with meanwhile(attacks) as attacked:
+            is_none = sanitiser.name == "none"
+            after = baseline().rehearsals if is_none else rehearsals(training, audit, names, reference, setup)
+            price = Price.measure(sanitiser, sides.audit, audit, after[REFERENCE_MODELS[0]], setup.policy)
+            chances, groups = sanitiser.segment_chances(sides.audit), covered_groups(audit, setup)
+            matched, bound = matched_share(training, audit), None
+            if chances is not None:
+                strata, delta = setup.strata(sides.audit_outcome), 1 - setup.policy.confidence
+                bound = any_model_bound(chances, sides.audit.group, strata, sides.audit.person, groups, delta)
+            return cls(
+                baseline(),
+                *attacked(),
+                after=after,
+                any_model_bound=bound,
+                bound_covers=[] if bound is None else [names[one] for one in groups],
+                price=price,
+                matched_share=matched,
+                is_matchable=sanitiser.traits.matchable or matched > MATCHABLE_SHARE,
+            )
 
     @property
     def fairness(self) -> Verdict:
@@ -113,7 +114,7 @@ class Certificate:
         first = self.after[REFERENCE_MODELS[0]].assessment
         names = first.cases.groups.names
         sides = {
-            model: (self.before[model].assessment.at_share_of(own.assessment), own.assessment)
+            model: (self.baseline.rehearsals[model].assessment.at_share_of(own.assessment), own.assessment)
             for model, own in self.after.items()
         }
         mask = mask_for([one.tally for both in sides.values() for one in both], first.significance.policy.min_cell)
@@ -123,7 +124,7 @@ class Certificate:
             measures = {"before": self._zemel_measures(old, before), "after": self._zemel_measures(new, after)}
             moved = change(before, after, Shift.between(old, new))
             models[model] = Rehearsed(before=before, after=after, change=moved, measures=measures)
-        drop = WithProxies(**dict(self.concealment_of_drop.figures(names)), proxies=self.proxies_of_drop)
+        drop = WithProxies(**dict(self.baseline.concealment.figures(names)), proxies=self.baseline.proxies)
         return CertificateFigures(
             verdict=self.verdict,
             concealment=AgainstDrop(**dict(self.concealment.figures(names)), proxies=self.proxies, drop=drop),
@@ -140,7 +141,7 @@ class Certificate:
     def _zemel_measures(self, assessment: Assessment, shown: Judgement) -> ZemelMeasures:
         flagged = [group.rates["selection"].value for group in shown.groups.values() if group.covered]
         known = [share for share in flagged if share is not None]
-        neighbours = self.neighbourhoods
+        neighbours = self.baseline.neighbourhoods
         return ZemelMeasures(
             accuracy=shown.accuracy,
             discrimination=max(known) - min(known) if len(known) > 1 else None,

@@ -25,9 +25,9 @@ class Choice(Record):
 def decide(trials: list[Trial], untried: Sequence[Candidate] = ()) -> Choice | None:
     """With no trials, it takes the first of the `untried` that is built to conceal. None if there is no such thing."""
     if eligible := [trial for trial in trials if trial.is_eligible]:
-        top = max(eligible, key=lambda trial: trial.auc)
-        close = [trial for trial in eligible if trial.is_close_to(top.auc)]
-        best = min(close, key=lambda trial: (trial.intrusion, -trial.fidelity))
+        top = max(eligible, key=lambda trial: trial.auc or 0)
+        close = [trial for trial in eligible if trial.is_close_to(top.auc or 0)]
+        best = min(close, key=lambda trial: (trial.intrusion, -(trial.fidelity or 0)))
         reason = "only one" if len(eligible) == 1 else _why(best, top)
         return Choice(candidate=best.candidate, reason=reason, trials=trials)
     if built := [trial for trial in trials if _is_built_to_conceal(trial.candidate)]:

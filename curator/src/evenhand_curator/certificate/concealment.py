@@ -5,8 +5,10 @@ Training rows carry labels, so under `error-rates` each outcome is attacked on i
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, product
+from operator import call
 from statistics import fmean
 from typing import Self
 
@@ -14,12 +16,12 @@ import numpy as np
 
 from evenhand_curator.auditing.auc import Auc, auc_of
 from evenhand_curator.auditing.intervals import Estimate, z_score
-from evenhand_curator.certificate.adversaries import ADVERSARIES
+from evenhand_curator.certificate.adversaries import ADVERSARIES, Adversary, quick_trees
 from evenhand_curator.certificate.view import View
 from evenhand_curator.dataset.people import headcount
+from evenhand_curator.side_by_side import side_by_side
 from evenhand_curator.techniques.base import Setup
 from evenhand_shared.manifest import Verdict
-from evenhand_shared.progress import track
 from evenhand_shared.records import Array, Record
 
 CONCEALED_AUC = 0.55
@@ -35,6 +37,25 @@ class Attack:
     stratum: int
     auc: Auc
     balanced_error: float
+
+
+@dataclass(frozen=True)
+class Target:
+    """One group, to be told from the rest within one stratum."""
+
+    group: int
+    stratum: int
+    known: View
+    unknown: View
+    seed: int
+
+    def attack(self, name: str, adversary: Adversary) -> Attack:
+        score = adversary(self.known.features, self.known.group == self.group, self.unknown.features, self.seed)
+        member = self.unknown.group == self.group
+        auc = auc_of(score, member, self.unknown.person)
+        assert auc is not None
+        balanced_error = ((score[member] < 0.5).mean() + (score[~member] >= 0.5).mean()) / 2
+        return Attack(name, self.group, self.stratum, auc, float(balanced_error))
 
 
 class BestAttack(Record):
@@ -62,25 +83,23 @@ class Concealment:
     @classmethod
     def measure(cls, training: View, audit: View, setup: Setup, folds: int = 1) -> Self:
         """With `folds`, the audit rows are one of that many parts that will be pooled."""
-        training, audit = training.once_each(), audit.once_each()
-        targets = target_groups(audit, setup, folds)
-        size = min(_KNOWN_ROWS, _KNOWN_VALUES // training.features.shape[1]) // max(len(targets) // 4, 1)
-        parts = {
-            stratum: (
-                training[setup.strata(training.outcome) == stratum].at_most(max(size, 2_000)),
-                audit[setup.strata(audit.outcome) == stratum].at_most(_SCORED_ROWS),
-            )
-            for stratum in np.unique(setup.strata(np.arange(2))).tolist()
-        }
-        wanted = [(group, stratum) for group in targets for stratum in parts]
-        possible = [
-            (adversary, group, stratum)
-            for group, stratum in wanted
-            if all(_has_enough(view, group, setup.policy.min_cell) for view in parts[stratum])
-            for adversary in ADVERSARIES
-        ]
-        attacks = [_attack(*which, *parts[which[2]], setup.seed) for which in track(possible, "Attacking the release")]
-        return cls(attacks, len(attacks) == len(wanted) * len(ADVERSARIES), 1 - setup.policy.confidence)
+        targets, is_complete = _targets(training, audit, setup, folds)
+        planned = [partial(one.attack, *adversary) for adversary in ADVERSARIES.items() for one in targets]
+        return cls(side_by_side(call, planned, "Attacking the release"), is_complete, 1 - setup.policy.confidence)
+
+    @classmethod
+    def while_it_can_pass(cls, training: View, audit: View, setup: Setup) -> Self:
+        """As `measure`, but it stops at the first attack that rules out a pass. Most releases fail a quick one."""
+        targets, is_complete = _targets(training, audit, setup, 1)
+        so_far = cls([], is_complete, 1 - setup.policy.confidence)
+        quick = replace(so_far, attacks=side_by_side(lambda one: one.attack("trees", quick_trees), targets[:2]))
+        if quick.verdict == "fail":
+            return quick
+        for adversary, target in product(ADVERSARIES.items(), targets):
+            so_far = replace(so_far, attacks=[*so_far.attacks, target.attack(*adversary)])
+            if so_far.verdict != "pass":
+                break
+        return so_far
 
     @classmethod
     def pooled(cls, folds: list[list[Attack]], setup: Setup) -> Self:
@@ -155,17 +174,29 @@ def target_groups(audit: View, setup: Setup, folds: int = 1) -> list[int]:
     return covered[:1] if len(covered) == 2 else covered
 
 
+def _targets(training: View, audit: View, setup: Setup, folds: int) -> tuple[list[Target], bool]:
+    """Those with enough people, and whether that is all. The smaller stratum, which is harder to pass, is first."""
+    training, audit = training.once_each(), audit.once_each()
+    groups = target_groups(audit, setup, folds)
+    size = min(_KNOWN_ROWS, _KNOWN_VALUES // training.features.shape[1]) // max(len(groups) // 4, 1)
+    parts = {
+        stratum: (
+            training[setup.strata(training.outcome) == stratum].at_most(max(size, 2_000)),
+            audit[setup.strata(audit.outcome) == stratum].at_most(_SCORED_ROWS),
+        )
+        for stratum in np.unique(setup.strata(np.arange(2))).tolist()
+    }
+    wanted = [(group, stratum) for stratum in sorted(parts, key=lambda one: len(parts[one][1])) for group in groups]
+    possible = [
+        (group, stratum)
+        for group, stratum in wanted
+        if all(_has_enough(view, group, setup.policy.min_cell) for view in parts[stratum])
+    ]
+    return [Target(*one, *parts[one[1]], setup.seed) for one in possible], possible == wanted
+
+
 def _has_enough(view: View, group: int, min_cell: int) -> bool:
     return bool((headcount((view.group == group).astype(np.intp), view.person, 2) >= max(min_cell, 2)).all())
-
-
-def _attack(adversary: str, group: int, stratum: int, known: View, unknown: View, seed: int) -> Attack:
-    score = ADVERSARIES[adversary](known.features, known.group == group, unknown.features, seed)
-    member = unknown.group == group
-    auc = auc_of(score, member, unknown.person)
-    assert auc is not None
-    balanced_error = ((score[member] < 0.5).mean() + (score[~member] >= 0.5).mean()) / 2
-    return Attack(adversary, group, stratum, auc, float(balanced_error))
 
 
 def _best(attacks: list[Attack], error: float) -> Estimate | None:

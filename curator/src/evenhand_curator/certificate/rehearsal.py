@@ -14,10 +14,13 @@ from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.auditing.verdict import Significance
 from evenhand_curator.certificate.view import View
 from evenhand_curator.dataset.groups import Groups
+from evenhand_curator.side_by_side import side_by_side
 from evenhand_curator.techniques.base import Setup
 from evenhand_shared.records import Array
 from evenhand_vendor import Classifier
 
+REFERENCE_MODELS = ("xgboost", "lr")
+"""The first gives the verdict. The second shows whether it depends on the kind of model."""
 _TRAINING_ROWS, _TRAINING_VALUES = 100_000, 10_000_000
 
 
@@ -42,3 +45,12 @@ class Rehearsal:
             score,
             Assessment(cases, reference, Significance(setup.policy), tests_the_top=setup.policy.capacity is None),
         )
+
+
+def rehearsals(
+    training: View, audit: View, group_names: list[str], reference: int, setup: Setup
+) -> dict[str, Rehearsal]:
+    def rehearse(model: str) -> Rehearsal:
+        return Rehearsal.of(model, training, audit, group_names, reference, setup)
+
+    return dict(zip(REFERENCE_MODELS, side_by_side(rehearse, REFERENCE_MODELS, "Rehearsing the vendor"), strict=True))

@@ -9,7 +9,7 @@ from typing import Self
 from evenhand_curator.auditing.assessment import Assessment
 from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.auditing.tally import Cases
-from evenhand_curator.catalogue import Traits
+from evenhand_curator.catalogue import TECHNIQUES, Traits
 from evenhand_curator.certificate.concealment import Concealment
 from evenhand_curator.certificate.eligibility import Candidate, breaches, in_trial_order
 from evenhand_curator.certificate.price import fidelity_by_column, overall
@@ -24,6 +24,8 @@ from evenhand_shared.records import Array, Record
 from evenhand_vendor.catalogue import DEFAULT_MODEL
 
 CLOSE_AUC = 0.01
+_NOTHING_HIDDEN = Candidate(technique="drop")
+"""Its accuracy is the most that any other can hope for."""
 _ROWS, _VALUES = 60_000, 3_000_000
 _LEAST_PEOPLE = 100
 """Of each outcome, in each half. With fewer, a trial would choose by luck."""
@@ -35,10 +37,11 @@ class Trial(Record):
     candidate: Candidate
     concealment: Verdict
     adversary_auc: float | None
-    fairness: Verdict
-    auc: float
+    fairness: Verdict | None
+    """None, as are the next two, where it was dropped at the first attack that ruled it out."""
+    auc: float | None
     """Of the reference model that was trained on its release."""
-    fidelity: float
+    fidelity: float | None
     uses_group: bool
     uses_chance: bool
     conceals_by_construction: bool
@@ -57,7 +60,7 @@ class Trial(Record):
         return self.uses_group + self.uses_chance
 
     def is_close_to(self, auc: float) -> bool:
-        return round(auc - self.auc, 6) <= CLOSE_AUC
+        return self.auc is not None and round(auc - self.auc, 6) <= CLOSE_AUC
 
 
 @dataclass(frozen=True)
@@ -67,20 +70,23 @@ class _Run:
     candidate: Candidate
     traits: Traits
     concealment: Concealment
-    fidelity: float
-    rehearsals: list[Assessment]
+    fidelity: float | None = None
+    rehearsals: Sequence[Assessment] = ()
 
     @classmethod
     def on(cls, sides: Sides, candidate: Candidate, reference: int, setup: Setup) -> Self:
         sanitiser = _fitted(candidate, sides, setup)
         training, judged = sides.views(sanitiser)
-        return cls(
-            candidate,
-            sanitiser.traits,
-            Concealment.measure(training, judged, setup),
-            overall(fidelity_by_column(sides.audit, judged)),
-            [Rehearsal.of(DEFAULT_MODEL, training, judged, sanitiser.group_names, reference, setup).assessment],
-        )
+        # One that is built to conceal may be fallen back on, so it is judged in full.
+        if TECHNIQUES[candidate.technique].is_built_to_conceal:
+            concealment = Concealment.measure(training, judged, setup)
+        else:
+            concealment = Concealment.while_it_can_pass(training, judged, setup)
+            if concealment.verdict != "pass" and candidate != _NOTHING_HIDDEN:
+                return cls(candidate, sanitiser.traits, concealment)
+        rehearsal = Rehearsal.of(DEFAULT_MODEL, training, judged, sanitiser.group_names, reference, setup)
+        fidelity = overall(fidelity_by_column(sides.audit, judged))
+        return cls(candidate, sanitiser.traits, concealment, fidelity, [rehearsal.assessment])
 
     def also_on(self, sides: Sides, reference: int, setup: Setup) -> Self:
         views, names = sides.views(_fitted(self.candidate, sides, setup)), sides.audit.group_names
@@ -89,14 +95,17 @@ class _Run:
 
     @cached_property
     def trial(self) -> Trial:
-        first, estimate = self.rehearsals[0], self.concealment.estimate
-        pooled = Cases.joined([one.cases for one in self.rehearsals])
+        estimate, fairness, auc = self.concealment.estimate, None, None
+        if self.rehearsals:
+            first, cases = self.rehearsals[0], Cases.joined([one.cases for one in self.rehearsals])
+            fairness = replace(first, cases=cases.under(Rule.of(first.significance.policy))).verdict
+            auc = round(fmean(one.auc.value if one.auc else 0.5 for one in self.rehearsals), 3)
         return Trial(
             candidate=self.candidate,
             concealment=self.concealment.verdict,
             adversary_auc=estimate and round(estimate.value, 2),
-            fairness=replace(first, cases=pooled.under(Rule.of(first.significance.policy))).verdict,
-            auc=round(fmean(one.auc.value if one.auc else 0.5 for one in self.rehearsals), 3),
+            fairness=fairness,
+            auc=auc,
             fidelity=self.fidelity,
             uses_group=self.traits.uses_group,
             uses_chance=self.traits.uses_chance,
@@ -115,8 +124,11 @@ def run_trials(
     if fewest < _LEAST_PEOPLE:
         return []
     first, second = (Sides.split(people, outcome, part) for part in (half, ~half))
-    runs = []
+    runs: list[_Run] = []
     for candidate in track(in_trial_order(candidates, setup), "Choosing a technique"):
+        ruled_out = [run.candidate.technique for run in runs if not run.trial.conceals]
+        if TECHNIQUES[candidate.technique].hides_no_more_than in ruled_out:
+            continue
         run = _Run.on(first, candidate, reference, setup)
         if not breaches(run.traits, setup.policy):
             runs.append(run)
@@ -137,7 +149,9 @@ def _is_settled(trials: list[Trial], is_ample: bool) -> bool:
     With few people, one half can make it look close by luck, so it must be level.
     """
     balanced = [one for one in trials if one.is_eligible and one.conceals_by_construction and one.intrusion]
-    ceiling = max(one.auc for one in balanced or trials) + (0 if is_ample else CLOSE_AUC)
+    if not (limits := balanced or [one for one in trials if one.candidate == _NOTHING_HIDDEN]):
+        return False
+    ceiling = max(one.auc or 0 for one in limits) + (0 if is_ample else CLOSE_AUC)
     return any(one.is_eligible and not one.intrusion and one.is_close_to(ceiling) for one in trials)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.dataset.people import People
-from evenhand_curator.techniques.sanitiser import Sanitiser
+from evenhand_curator.techniques.sanitiser import Released, Sanitiser
 from evenhand_shared.records import Array
 
 _FITTED_ROWS = 500_000
@@ -28,8 +28,7 @@ class View:
     """A keyed draw for each person, by which samples are taken."""
 
     @classmethod
-    def of(cls, sanitiser: Sanitiser, people: People, outcome: Array, *, training: bool) -> Self:
-        released = sanitiser.release(people, outcome, np.full(len(people), training))
+    def of(cls, released: Released, people: People, outcome: Array) -> Self:
         rows = released.origin
         truth = people.group[rows], outcome[rows], people.person[rows], released.twin == 0
         return cls(released.features, *truth, one_row_each(people, outcome)[rows], people.draw("view")[rows])
@@ -73,17 +72,31 @@ class Sides:
     training_outcome: Array
     audit: People
     audit_outcome: Array
+    trains: Array
+    """Marks the rows of `training` in the table that was split."""
+    held_back: Array
 
     @classmethod
     def split(cls, people: People, outcome: Array, held_back: Array) -> Self:
-        training = np.flatnonzero(~held_back)
-        if len(training) > _FITTED_ROWS:
-            training = training[people.draw("sides")[training] * len(training) < _FITTED_ROWS]
-        return cls(people[training], outcome[training], people[held_back], outcome[held_back])
+        trains = ~held_back
+        if trains.sum() > _FITTED_ROWS:
+            trains &= people.draw("sides") * trains.sum() < _FITTED_ROWS
+        return cls(people[trains], outcome[trains], people[held_back], outcome[held_back], trains, held_back)
 
     def views(self, sanitiser: Sanitiser) -> tuple[View, View]:
+        """Of the training side, and of the audit side."""
+
+        def view(people: People, outcome: Array, trains: bool) -> View:
+            return View.of(sanitiser.release(people, outcome, np.full(len(people), trains)), people, outcome)
+
         rows = self.training.sample("view", _TRAINING_ROWS)
+        return view(self.training[rows], self.training_outcome[rows], True), view(self.audit, self.audit_outcome, False)
+
+    def views_in(self, released: Released) -> tuple[View, View]:
+        """As `views`, where the whole table has been released already."""
+        rows, viewed = self.training.sample("view", _TRAINING_ROWS), np.zeros_like(self.trains)
+        viewed[np.flatnonzero(self.trains)[rows]] = True
         return (
-            View.of(sanitiser, self.training[rows], self.training_outcome[rows], training=True),
-            View.of(sanitiser, self.audit, self.audit_outcome, training=False),
+            View.of(released.of_rows(viewed), self.training[rows], self.training_outcome[rows]),
+            View.of(released.of_rows(self.held_back), self.audit, self.audit_outcome),
         )

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from evenhand_curator.cli.summaries import shown
-from evenhand_curator.language import Language, translatable
+from evenhand_curator.language import Language
 from evenhand_shared.terminal import text_table
 
 if TYPE_CHECKING:
@@ -11,9 +11,6 @@ if TYPE_CHECKING:
     from evenhand_curator.auditing.models import ModelFigures
     from evenhand_curator.auditing.strata_figures import StrataFigures
     from evenhand_shared.manifest import Verdict
-
-
-STUDY_HEADING = translatable("AUC and verdict:")
 
 
 def strata_text(strata: "StrataFigures | None", heading: str, _: Language) -> str:

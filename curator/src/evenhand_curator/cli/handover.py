@@ -10,7 +10,6 @@ from evenhand_curator import workspace
 from evenhand_curator.catalogue import AUTO, TECHNIQUES
 from evenhand_curator.cli import options
 from evenhand_curator.cli.options import HERE, OFFICE
-from evenhand_curator.cli.start_up import xgboost_alone
 from evenhand_curator.cli.summaries import (
     audit_text,
     bullets,
@@ -115,7 +114,7 @@ def init(
     as_json: AsJson = False,
 ) -> None:
     """Give each column a role, write curator.toml, and make the keys."""
-    with command(as_json), xgboost_alone():
+    with command(as_json):
         from evenhand_curator.settings import Policy
 
         policy = Policy.given(

@@ -31,7 +31,7 @@ Reference = Annotated[str | None, Option(metavar="V", help="The group to compare
 Person = Annotated[str | None, Option(metavar="COL", help="The column that says whose row it is.")]
 Bands = Annotated[
     list[str] | None,
-    Option(metavar="COL=A,B", help="Where a numeric attribute's bands begin, such as age=75,85."),
+    Option(metavar="COL=A,B", help="Where a numeric attribute's brackets begin, such as age=75,85."),
 ]
 AlsoBy = Annotated[list[str] | None, Option(metavar="COL", help="Another attribute to audit by. Repeatable.")]
 Decimal = Annotated[DecimalMark | None, Option(help="The decimal mark, where numbers such as 1.234 are ambiguous.")]

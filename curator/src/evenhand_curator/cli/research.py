@@ -150,8 +150,11 @@ def _grid_text(report: "StudyFigures", _: Language) -> str:
 
     rows = [
         [name, shown(result.concealment.auc, ".2f", _)]
-        + [f"{shown(cell.auc, '.3f', _)} {_(VERDICT_NAMES[cell.verdict]).lower()}" for cell in result.models.values()]
+        + [
+            f"{shown(pairing.auc, '.3f', _)} {_(VERDICT_NAMES[pairing.verdict]).lower()}"
+            for pairing in result.models.values()
+        ]
         for name, result in report.results.items()
     ]
-    table = text_table([[_("Technique"), _("Attacker"), *report.plan.models], *rows], left=99)
-    return f"{_('AUC and verdict:')}\n{table}"
+    table = text_table([[_("Technique"), _("Adversary"), *report.plan.models], *rows], left=99)
+    return _("AUC and verdict:") + "\n" + table

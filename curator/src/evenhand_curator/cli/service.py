@@ -8,7 +8,6 @@ from evenhand_curator import workspace
 from evenhand_curator.choices import Goal
 from evenhand_curator.cli import options
 from evenhand_curator.cli.options import HERE, OFFICE
-from evenhand_curator.cli.start_up import xgboost_alone
 from evenhand_curator.cli.summaries import bullets, finish_audit, with_files, wrote
 from evenhand_curator.language import translatable
 from evenhand_shared.errors import BadInput, quoted
@@ -39,7 +38,7 @@ def transform(
     as_json: AsJson = False,
 ) -> None:
     """Sanitise new people as a release's were, and write a signed batch for the vendor to score."""
-    with command(as_json), xgboost_alone():
+    with command(as_json):
         done = workspace.transform(
             OFFICE, new, release=release, out=out, date=date, date_column=date_column, dates=dates,
             same_groups=options.parsed_spellings(same_group), decimal=decimal, sheet=sheet, encoding=encoding, sql=sql,
@@ -144,7 +143,7 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Write a page for one citizen: what was held and sent about them, their score, and how to contest it."""
-    with command(as_json), xgboost_alone():
+    with command(as_json):
         done = workspace.explain(OFFICE, person, out=out, language=language)
     score = done.report.risk_score
     headline = f"{person} {'has no score' if score is None else f'has the risk score {score}'}. Their page begins:"

@@ -64,22 +64,22 @@ def require_two(groups: Groups, table: Table, columns: Sequence[str]) -> Groups:
     return groups
 
 
-def roles_in(table: Table, roles: Roles, unbanded: Collection[str] = ()) -> Roles:
+def roles_in(table: Table, roles: Roles, unbracketed: Collection[str] = ()) -> Roles:
     """The roles under the table's own spellings, with brackets for numeric protected columns."""
     protected = [table.name(name) for name in roles.protected]
     also_by = [table.name(name) for name in roles.also_by]
-    bracketed = [name for name in protected + also_by if name not in unbanded]
+    bracketed = [name for name in protected + also_by if name not in unbracketed]
     own_names = {
         "outcome": table.name(roles.outcome),
         "protected": protected,
         "person": roles.person and table.name(roles.person),
         "also_by": also_by,
-        "bands": with_default_bands(table, bracketed, roles.bands),
+        "bands": with_default_brackets(table, bracketed, roles.bands),
     }
     return roles.model_copy(update=own_names)
 
 
-def with_default_bands(
+def with_default_brackets(
     table: Table, columns: Sequence[str], brackets: Mapping[str, list[float]]
 ) -> dict[str, list[float]]:
     """Add brackets at the quartiles for each column that holds many different numbers and has none."""

@@ -37,7 +37,8 @@ class People:
     @cached_property
     def person(self) -> Array:
         """The people numbered from 0."""
-        return pd.factorize(self.tokens[:, 0])[0]
+        ordered = np.sort(self.tokens[:, 0])  # sorting shows that all differ far sooner than hashing numbers them
+        return pd.factorize(self.tokens[:, 0])[0] if (ordered[1:] == ordered[:-1]).any() else np.arange(len(self))
 
     def draw(self, purpose: str) -> Array:
         """A number in [0, 1) for each row, which is the same for that person every time."""

@@ -32,10 +32,12 @@ class Secret:
         """AES on each token alone: a keyed pseudo-random permutation that is fast on millions of rows."""
         cipher = Cipher(algorithms.AES(self.digest(purpose)), modes.ECB()).encryptor()
         plain = np.ascontiguousarray(tokens, dtype=_WORD)
-        return np.frombuffer(cipher.update(plain.reshape(-1).view(np.uint8).data), _WORD).reshape(-1, 2)
+        scrambled = np.empty((len(plain) + 1, 2), _WORD)  # the library asks for a block to spare
+        cipher.update_into(plain.reshape(-1).view(np.uint8).data, scrambled.reshape(-1).view(np.uint8).data)
+        return scrambled[:-1]
 
     def uniform(self, purpose: str, tokens: Array) -> Array:
-        return (self.scramble(purpose, tokens)[:, 0] >> 11) * 2.0**-53
+        return (self.scramble(purpose, tokens)[:, 0] >> 11).view(np.int64) * 2.0**-53
 
     def text_tokens(self, purpose: str, texts: pd.Index | pd.Series, key_of: KeyOf) -> Array:
         key, digests = self.digest(purpose), bytearray()
@@ -53,13 +55,17 @@ class Secret:
 
     def numbered(self, tokens: Array) -> Array:
         """Make equal tokens differ by their occurrence number."""
-        occurrence = pd.Series(tokens[:, 0]).groupby(tokens[:, 0], sort=False).cumcount().to_numpy(_WORD)
+        place = np.arange(len(tokens))
+        # By kind and then by place, in one sort of plain numbers.
+        kind, rows = np.divmod(np.sort(pd.factorize(tokens[:, 0])[0] * len(tokens) + place), max(len(tokens), 1))
+        occurrence = np.empty(len(tokens), _WORD)
+        occurrence[rows] = place - np.maximum.accumulate(place * (np.diff(kind, prepend=-1) > 0))
         return self.scramble("occurrence", np.column_stack([tokens[:, 0], tokens[:, 1] + occurrence]))
 
     def _value_tokens(self, purpose: str, column: pd.Series, key_of: KeyOf) -> Array:
         if kind_of(column) != "category":
-            values = floats(column) + 0.0  # adding zero turns -0.0 into 0.0
-            missing = np.isnan(values)
-            bits = np.where(missing, 0, values).view(np.uint64)
-            return self.scramble(purpose, np.column_stack([bits, missing.astype(np.uint64)]))
+            values, words = floats(column), np.zeros((len(column), 2))
+            np.add(values, 0.0, out=words[:, 0])  # adding zero turns -0.0 into 0.0
+            words.view(np.uint64)[np.flatnonzero(np.isnan(values))] = 0, 1
+            return self.scramble(purpose, words.view(np.uint64))
         return self.text_tokens(purpose, column.array.categories.append(pd.Index([""])), key_of)[column.array.codes]

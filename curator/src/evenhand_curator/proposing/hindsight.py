@@ -92,7 +92,7 @@ def _linear(learning: _Rows, held_out: _Rows) -> tuple[Array, Array]:
 
 
 def _trees(learning: _Rows, held_out: _Rows) -> tuple[Array, Array]:
-    import xgboost
+    from evenhand_vendor.boosting import xgboost
 
     width = learning.values.shape[1]
     bins, rounds = (256, 40) if width <= _MOST_COLUMNS else (32, 15)

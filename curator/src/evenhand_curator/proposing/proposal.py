@@ -96,7 +96,7 @@ def _proposed(
     )
     if isinstance(data, pd.DataFrame):
         categories |= set(table.frame.select_dtypes("category"))
-    chosen = roles_in(table, roles, unbanded=categories)
+    chosen = roles_in(table, roles, unbracketed=categories)
     table, outcome = with_known_outcome(table, chosen)
     # Written down, so that a later file cannot pass off another value as a no.
     if not chosen.negative and not OutcomeCut.stated(table, chosen):
@@ -132,7 +132,7 @@ def _proposed(
         sensitive = [
             name for name in [*features, *sorted(excluded)] if table.can_use(name) and _is_sensitive(table, name)
         ]
-        chosen = roles_in(table, chosen.model_copy(update={"also_by": sensitive}), unbanded=categories)
+        chosen = roles_in(table, chosen.model_copy(update={"also_by": sensitive}), unbracketed=categories)
     return Settings(roles=chosen, features=features, withheld=withheld)
 
 

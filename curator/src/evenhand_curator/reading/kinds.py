@@ -6,13 +6,11 @@ import pandas as pd
 from evenhand_shared.manifest import Kind
 from evenhand_shared.records import Array
 
+_KINDS: dict[str, Kind] = {"b": "boolean", "i": "integer", "u": "integer", "f": "number"}
+
 
 def kind_of(column: pd.Series) -> Kind:
-    if pd.api.types.is_bool_dtype(column.dtype) and not isinstance(column.dtype, pd.CategoricalDtype):
-        return "boolean"
-    if pd.api.types.is_integer_dtype(column.dtype):
-        return "integer"
-    return "number" if pd.api.types.is_float_dtype(column.dtype) else "category"
+    return _KINDS.get(column.dtype.kind, "category")
 
 
 def kinds_of(features: pd.DataFrame) -> dict[str, Kind]:

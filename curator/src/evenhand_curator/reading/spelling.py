@@ -68,7 +68,7 @@ def as_categories(column: pd.Series) -> pd.Categorical:
     shown = tidy(texts)
     spellings = pa.table({"key": _key(shown), "shown": shown, "rows": rows})
     used = spellings.filter((pc.field("rows") > 0) & (pc.field("key") != ""))
-    totals = used.group_by(["key", "shown"]).aggregate([("rows", "sum")])
+    totals = used.group_by(["key", "shown"], use_threads=False).aggregate([("rows", "sum")])
     ranked = totals.sort_by([("key", "ascending"), ("rows_sum", "descending"), ("shown", "ascending")])
     levels = ranked.group_by("key", use_threads=False).aggregate([("shown", "first")])
     level_of = pc.index_in(spellings["key"], levels["key"].combine_chunks()).fill_null(-1).to_numpy()

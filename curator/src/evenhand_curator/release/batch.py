@@ -80,7 +80,8 @@ def transform(
         source_rows = table.frame.index.to_numpy()
         batch_id = delivery_id(f"{release.id} {era}", drawn, source_rows, days.astype(np.int64))
         split, no_outcome = np.full(len(people), SPLITS.index("score")), np.zeros(len(people), np.int8)
-        batch, rows = outgoing(batch_id, sanitiser, drawn, source_rows, split, no_outcome)
+        released = sanitiser.release(drawn, no_outcome, np.zeros(len(people), bool))
+        batch, rows = outgoing(batch_id, released, secret, source_rows, split, no_outcome)
     register = as_held(table, people, settings)
     return Batch(
         id=batch_id,

@@ -10,6 +10,7 @@ import pandas as pd
 from evenhand_curator.dataset.groups import Groups
 from evenhand_curator.dataset.people import People
 from evenhand_curator.identity.identity import person_column
+from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.reading.kinds import categorical
 from evenhand_curator.reading.table import Table, with_columns
 from evenhand_curator.release.row_ids import sorted_row_ids
@@ -18,7 +19,7 @@ from evenhand_shared.limits import LIMITS
 from evenhand_shared.records import Array, Record
 
 if TYPE_CHECKING:
-    from evenhand_curator.techniques.sanitiser import Sanitiser
+    from evenhand_curator.techniques.sanitiser import Released
 
 SPLITS = ["train", "audit", "score"]
 TOKENS, DRAW_TOKENS = ["token", "token_tail"], ["draw_token", "draw_token_tail"]
@@ -87,18 +88,14 @@ def is_true_row(rows: pd.DataFrame) -> Array:
 
 
 def outgoing(
-    delivery: str,
-    sanitiser: "Sanitiser",
-    people: People,
-    source_rows: Array,
-    split: Array,
-    outcome: Array,
+    delivery: str, released: "Released", secret: Secret, source_rows: Array, split: Array, outcome: Array
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The table for the vendor, and the curator's `rows`. `split` is each person's place in `SPLITS`."""
-    released = sanitiser.release(people, outcome, split == SPLITS.index("train"))
-    row_id, order = sorted_row_ids(len(released.origin), delivery, people.secret)
-    origin, twin, columns = released.origin[order], released.twin[order], dict(released.features.items())
-    del released  # so that each column is freed once it is reordered, and a large table is never held twice
+    """The table for the vendor, and the curator's `rows`. `split` is each person's place in `SPLITS`.
+
+    It takes the columns out of `released`, one by one, so that a large table is never held twice.
+    """
+    row_id, order = sorted_row_ids(len(released.origin), delivery, secret)
+    origin, twin, columns = released.origin[order], released.twin[order], released.columns
     splits = categorical(split[origin].astype(np.int8), SPLITS)
     unlabelled = splits != "train"
     # Blanked as well as masked, so that no held-back outcome lingers in the array's memory.

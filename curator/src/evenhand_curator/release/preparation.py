@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
+from importlib import import_module
 from typing import Self
 
 import numpy as np
@@ -11,16 +13,17 @@ import pandas as pd
 from evenhand_curator.auditing.earlier import Earlier
 from evenhand_curator.auditing.suppression import publishable
 from evenhand_curator.catalogue import AUTO, TECHNIQUES, Traits
-from evenhand_curator.certificate.certificate import REFERENCE_MODELS, Certificate
+from evenhand_curator.certificate.baseline import Baseline
+from evenhand_curator.certificate.certificate import Certificate
 from evenhand_curator.certificate.choice import Choice, decide
 from evenhand_curator.certificate.eligibility import Candidate, candidates, nothing_meets_the_policy, require_allowed
 from evenhand_curator.certificate.matching import most_types
+from evenhand_curator.certificate.rehearsal import REFERENCE_MODELS
 from evenhand_curator.certificate.trial import run_trials
 from evenhand_curator.certificate.view import Sides, one_row_each
 from evenhand_curator.dataset.people import People
 from evenhand_curator.dataset.register import Register, read_register
 from evenhand_curator.identity.keyed import Secret
-from evenhand_curator.proposing.hindsight import columns_that_tell_the_outcome
 from evenhand_curator.reading.kinds import categorical, kinds_of
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import as_held, delivery_id, outgoing, who_is_who
@@ -28,6 +31,7 @@ from evenhand_curator.release.figures import Datasheet, FittedMethod, ReleaseFig
 from evenhand_curator.release.prepared import Prepared
 from evenhand_curator.release.split import Split
 from evenhand_curator.settings import Settings
+from evenhand_curator.side_by_side import meanwhile
 from evenhand_curator.techniques.base import Setup
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared import __version__
@@ -89,24 +93,26 @@ class Draft:
         settings, people, outcome = self.settings, self.register.people, self.register.outcome
         setup, reference = Setup.of(settings), self.register.groups.reference(settings.roles.reference)
         sides = Sides.split(people, outcome, self.held_back)
-        choice = self._choose(sides, reference, setup) if settings.release.technique == AUTO else None
-        candidate = choice.candidate if choice else Candidate(technique=settings.release.technique)
-        self._allow(candidate.technique, candidate.foreseen(setup), setup)
-        sanitiser = Sanitiser.fit(candidate.technique, sides.training, sides.training_outcome, candidate.within(setup))
-        self._allow(sanitiser.name, sanitiser.traits, setup)
-        with step("Certifying"):
-            certificate = Certificate.issue(sanitiser, sides, reference, setup)
-            telling = columns_that_tell_the_outcome(
-                sides.training.features, sides.training_outcome, sides.training.person
-            )
+        allowed = self._allowed(setup)
+        if any(TECHNIQUES[one.technique].needs_torch for one in allowed):
+            import_module("torch")
+        with meanwhile(partial(Baseline.measure, sides, reference, setup)) as baseline:
+            choice = _choose(allowed, sides, reference, setup) if settings.release.technique == AUTO else None
+            candidate = choice.candidate if choice else allowed[0]
+            setup = candidate.within(setup)
+            sanitiser = Sanitiser.fit(candidate.technique, sides.training, sides.training_outcome, setup)
+            self._allow(sanitiser.name, sanitiser.traits, setup)
+            with step("Sanitising"):
+                released = sanitiser.release(people, outcome, ~self.held_back)
+            with step("Certifying"):
+                certificate = Certificate.issue(sanitiser, released, sides, baseline, reference, setup)
         self.history.allow(self.id, sanitiser.name, certificate.is_matchable, _fewer_types(sanitiser.name, people))
         _refuse_if_worse_than_drop(sanitiser, certificate)
-        del sides
-        with step("Sanitising"):
-            table = self.register.table
-            bundle, rows = outgoing(self.id, sanitiser, people, table.frame.index.to_numpy(), self.held_back, outcome)
+        del sides, baseline
+        table = self.register.table
+        bundle, rows = outgoing(self.id, released, people.secret, table.frame.index.to_numpy(), self.held_back, outcome)
         before, rehearsed = np.full((2, len(people)), np.nan, np.float32)
-        before[self.held_back] = certificate.before[REFERENCE_MODELS[0]].score
+        before[self.held_back] = certificate.baseline.rehearsals[REFERENCE_MODELS[0]].score
         rehearsed[self.held_back] = certificate.after[REFERENCE_MODELS[0]].score
         groups = categorical(people.group, people.group_names)
         return Prepared(
@@ -129,19 +135,20 @@ class Draft:
             sanitiser=sanitiser,
             secret=people.secret,
             summary=certificate.summary(),
-            figures=self._figures(sanitiser, certificate, choice, bundle, telling, candidate.within(setup)),
+            figures=self._figures(sanitiser, certificate, choice, bundle, setup),
         )
 
-    def _choose(self, sides: Sides, reference: int, setup: Setup) -> Choice:
+    def _allowed(self, setup: Setup) -> list[Candidate]:
+        """The technique that was named, or those that `auto` may take. What can be refused unfitted is refused here."""
+        if (technique := self.settings.release.technique) != AUTO:
+            named = Candidate(technique=technique)
+            self._allow(technique, named.foreseen(setup), setup)
+            return [named]
         allowed = candidates(setup)
         if self.history.held_and_matchable:
             allowed = [one for one in allowed if not one.foreseen(setup).matchable]
             self.history.allow(self.id, AUTO, matchable=not allowed)
-        trials = run_trials(allowed, sides.training, sides.training_outcome, reference, setup)
-        choice = decide(trials, sorted(allowed, key=lambda one: not one.foreseen(setup).conceals_by_construction))
-        if choice is None:
-            raise nothing_meets_the_policy(setup)
-        return choice
+        return allowed
 
     def _allow(self, technique: str, traits: Traits, setup: Setup) -> None:
         require_allowed(technique, traits, setup)
@@ -153,7 +160,6 @@ class Draft:
         certificate: Certificate,
         choice: Choice | None,
         bundle: pd.DataFrame,
-        telling: list[str],
         setup: Setup,
     ) -> ReleaseFigures:
         settings, roles, min_cell = self.settings, self.settings.roles, self.settings.policy.min_cell
@@ -185,15 +191,23 @@ class Draft:
                 rows_without_outcome=publishable(self.register.rows_without_outcome, min_cell),
                 features=kinds_of(bundle.drop(columns=list(RESERVED_COLUMNS))),
                 withheld=settings.withheld,
-                pooled=sanitiser.pooling.columns,
+                pooled=sanitiser.lumping.columns,
                 left_out=[name for name in settings.features if name not in bundle],
-                tell_the_outcome=telling,
+                tell_the_outcome=certificate.baseline.tell_the_outcome,
             ),
             policy=settings.policy,
             about=settings.about,
             earlier_releases=list(self.history.releases),
             superseded=list(self.history.superseded),
         )
+
+
+def _choose(allowed: list[Candidate], sides: Sides, reference: int, setup: Setup) -> Choice:
+    trials = run_trials(allowed, sides.training, sides.training_outcome, reference, setup)
+    choice = decide(trials, sorted(allowed, key=lambda one: not one.foreseen(setup).conceals_by_construction))
+    if choice is None:
+        raise nothing_meets_the_policy(setup)
+    return choice
 
 
 def _fewer_types(technique: str, people: People) -> str:
@@ -205,7 +219,7 @@ def _fewer_types(technique: str, people: People) -> str:
 
 
 def _refuse_if_worse_than_drop(sanitiser: Sanitiser, certificate: Certificate) -> None:
-    own, drop = certificate.concealment, certificate.concealment_of_drop
+    own, drop = certificate.concealment, certificate.baseline.concealment
     if sanitiser.name != "none" and own.estimate and drop.estimate and own.reveals_more_than(drop):
         raise Refused(
             f"On this table '{sanitiser.name}' reveals more of the group than simply dropping it would (best "

@@ -14,7 +14,7 @@ from evenhand_curator.auditing.rule import Rule, require_reach
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.auditing.verdict import Significance
 from evenhand_curator.auditing.yardstick import Yardstick
-from evenhand_curator.dataset.groups import Groups, with_default_bands
+from evenhand_curator.dataset.groups import Groups, with_default_brackets
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.table import Table
 from evenhand_curator.release.delivery import Release, groups_of
@@ -82,7 +82,7 @@ def with_attributes(roles: Roles, held: Table, also_by: Sequence[str]) -> Roles:
     names = list(dict.fromkeys([*filter(held.has, roles.also_by), *map(held.name, also_by)]))
     bands = {name: starts for name, starts in roles.bands.items() if held.has(name)}
     numeric = [name for name in names if not isinstance(held.column(name).dtype, pd.CategoricalDtype)]
-    return roles.model_copy(update={"also_by": names, "bands": with_default_bands(held, numeric, bands)})
+    return roles.model_copy(update={"also_by": names, "bands": with_default_brackets(held, numeric, bands)})
 
 
 def _flips(submission: Submission, source_rows: pd.Index, cases: Cases) -> int | None:

@@ -13,24 +13,24 @@ from evenhand_curator.study.distributions import Distribution
 from evenhand_curator.study.figures import DiLevel
 
 
-def cells_ratio_chart(
-    cells: dict[str, Judgement], before: dict[str, Judgement] | None, description: str, _: Language
+def pairings_ratio_chart(
+    pairings: dict[str, Judgement], before: dict[str, Judgement] | None, description: str, _: Language
 ) -> Markup:
-    """A line for each cell and rate, for the largest group that is compared with the reference."""
-    first = next(iter(cells.values()))
+    """A line for each pairing and rate, for the largest group that is compared with the reference."""
+    first = next(iter(pairings.values()))
     group = compared_group(first)
     lines = []
     for rate in CRITERIA[first.criterion].told_rates:
         lines.append(Line(_(SHORT_RATE_NAMES[rate])))
-        for name, cell in cells.items():
+        for name, pairing in pairings.items():
             earlier = before[name].groups[group].ratios[rate] if before else None
-            lines.append(Line(name, cell.groups[group].ratios[rate], earlier))
+            lines.append(Line(name, pairing.groups[group].ratios[rate], earlier))
     return ratio_chart(lines, first.band, first.reference, description, _)
 
 
-def compared_group(cell: Judgement) -> str:
-    others = [name for name in cell.groups if name != cell.reference]
-    return max(others, key=lambda name: cell.groups[name].n or 0)
+def compared_group(pairing: Judgement) -> str:
+    others = [name for name in pairing.groups if name != pairing.reference]
+    return max(others, key=lambda name: pairing.groups[name].n or 0)
 
 
 def di_chart(levels: list[DiLevel], description: str, _: Language) -> Markup:

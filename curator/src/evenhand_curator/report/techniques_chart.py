@@ -20,7 +20,7 @@ class Point:
     name: str
     adversary_auc: float | None
     auc: float | None
-    fidelity: float
+    fidelity: float | None
     uses_group: bool
     uses_chance: bool
 

@@ -14,34 +14,12 @@ from evenhand_curator.identity.keyed import Secret
 from evenhand_curator.release.delivery import ERASED, Delivery, Release, groups_of, tokens_of
 from evenhand_curator.release.submission import Submission
 from evenhand_curator.release.verification import audit_of, held_back_cases
+from evenhand_curator.service.adjustment_figures import AdjustedFigures, AdjustmentFigures, Cost, Threshold
 from evenhand_curator.service.thresholds import Thresholds
 from evenhand_curator.settings import Policy
 from evenhand_shared.errors import BadInput
 from evenhand_shared.predictions import THRESHOLD
-from evenhand_shared.records import Array, Record
-
-
-class Threshold(Record):
-    threshold: float
-    chance: float
-
-
-class Cost(Record):
-    """Per 1,000 people."""
-
-    missed: float
-    false_alarms: float
-
-
-class AdjustmentFigures(Record):
-    goal: Goal
-    thresholds: dict[str, list[Threshold]]
-    unfitted: list[str]
-    per_1000: dict[str, Cost | None]
-
-
-class AdjustedFigures(AuditFigures):
-    adjustment: AdjustmentFigures
+from evenhand_shared.records import Array
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import xgboost
 
 from evenhand_curator.dataset.people import People
 from evenhand_curator.identity.keyed import Secret
@@ -15,6 +14,7 @@ from evenhand_curator.release.delivery import Delivery, groups_of, tokens_of
 from evenhand_curator.service.record import Scored
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared.records import Array
+from evenhand_vendor.boosting import xgboost
 from evenhand_vendor.encoding import Encoding
 
 _LEAST_SCORES, _MOST_SCORES = 50, 20_000

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.certificate.certificate import REFERENCE_MODELS
 from evenhand_curator.certificate.proxies import proxies
+from evenhand_curator.certificate.rehearsal import REFERENCE_MODELS
 from evenhand_curator.certificate.view import Sides
 from evenhand_curator.dataset.people import People
 from evenhand_curator.reading.kinds import floats, kind_of

@@ -10,7 +10,7 @@ from evenhand_curator.auditing.figures import number
 from evenhand_curator.auditing.suppression import is_small
 from evenhand_curator.dataset.people import headcount
 from evenhand_curator.reading.kinds import floats, kind_of
-from evenhand_curator.techniques.pooling import POOL
+from evenhand_curator.techniques.lumping import OTHER
 from evenhand_shared.manifest import Kind
 from evenhand_shared.records import Array, Record
 
@@ -109,11 +109,11 @@ def correlations(numbers: pd.DataFrame, parts: Parts) -> Correlations:
 
 def _levels(column: pd.Series, parts: Parts) -> tuple[list[str], Array]:
     own, levels = column.array.codes.astype(np.intp), column.array.categories
-    labels, codes = [POOL], np.zeros(len(own), np.intp)
+    labels, codes = [OTHER], np.zeros(len(own), np.intp)
     for level in np.argsort(-np.bincount(own[own >= 0], minlength=len(levels)), kind="stable")[:_MOST_LEVELS]:
         if (own == level).any() and parts.is_safe(finer := np.where(own == level, len(labels), codes)):
             labels, codes = [*labels, levels[level]], finer
-    return ([*labels[1:], POOL], (codes - 1) % len(labels)) if (codes == 0).any() else (labels[1:], codes - 1)
+    return ([*labels[1:], OTHER], (codes - 1) % len(labels)) if (codes == 0).any() else (labels[1:], codes - 1)
 
 
 def _ranges(column: pd.Series, parts: Parts) -> tuple[list[str], Array]:

@@ -38,7 +38,8 @@ def chances_of_a_flag(sides: Sides, others: list[People], setup: Setup) -> list[
     """
     require_installed()
     from fairlearn import reductions
-    from xgboost import XGBClassifier
+
+    from evenhand_vendor.boosting import xgboost
 
     people, outcome = sides.training, sides.training_outcome
     steers = steering_groups(people, setup.strata(outcome), setup.policy.min_group)[people.group]
@@ -48,7 +49,7 @@ def chances_of_a_flag(sides: Sides, others: list[People], setup: Setup) -> list[
     matrix = encoding.matrix(people.features, "compact")
     # It balances its training rows, so trees that overfit a small table would leave a gap on new people.
     depth = 2 if len(rows) < 10_000 else 5
-    trees = XGBClassifier(n_estimators=40, max_depth=depth, learning_rate=0.2, min_child_weight=10, n_jobs=1)
+    trees = xgboost.XGBClassifier(n_estimators=40, max_depth=depth, learning_rate=0.2, min_child_weight=10, n_jobs=1)
 
     # Flagging pays above this risk: the average, as for the vendor's models, or where a capacity runs out.
     risk = float(outcome.mean())

@@ -113,8 +113,8 @@ class Technique(Record):
         """Further versions of every row, to be released beside it."""
         return []
 
-    def cell_chances(self, people: People) -> Array | None:
-        """Where the release is made of a few cells, each row's chance of ending in each."""
+    def segment_chances(self, people: People) -> Array | None:
+        """Where the release is made of a few segments, each row's chance of ending in each."""
         return None
 
 

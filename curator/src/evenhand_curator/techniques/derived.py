@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.reading.kinds import as_numbers
-from evenhand_curator.techniques.cells.typical import TypicalRows
+from evenhand_curator.techniques.segments.typical import TypicalRows
 from evenhand_shared.records import Array, Record, StoredArray
 
 _SCREENED_ROWS = 1_000
@@ -24,49 +24,48 @@ class Derived(Record):
     values: TypicalRows
 
     @classmethod
-    def fit(cls, features: pd.DataFrame, name: str, source: str) -> Self:
-        knots, knot = np.unique(as_numbers(features[source]), return_inverse=True)
-        return cls(
-            source=source,
-            knots=knots,
-            values=TypicalRows.of(features[[name]].iloc[np.unique(knot, return_index=True)[1]]),
-        )
+    def fit(cls, column: pd.Series, source: pd.Series, examples: Array) -> Self:
+        """`examples` holds one row for each of the source's values."""
+        knots, order = np.unique(as_numbers(source.iloc[examples]), return_index=True)
+        return cls(source=source.name, knots=knots, values=TypicalRows.of(column.iloc[examples[order]].to_frame()))
 
     def apply(self, source: pd.Series) -> pd.Series:
-        values = as_numbers(source)
+        which, values = pd.factorize(as_numbers(source), use_na_sentinel=False)
         last = np.where(np.isnan(values), len(self.knots), np.count_nonzero(~np.isnan(self.knots))) - 1
-        return self.values.take(np.minimum(np.searchsorted(self.knots, values), last)).iloc[:, 0]
+        return self.values.take(np.minimum(np.searchsorted(self.knots, values), last)[which]).iloc[:, 0]
 
 
 def derived_columns(features: pd.DataFrame) -> dict[str, Derived]:
     """Each column that another determines, from the one with the most values."""
-    screened, derived = _codes(features[:_SCREENED_ROWS]), dict[str, Derived]()
-    determines = np.array([_follow(screened, source) for source in range(screened.shape[1])])
+    names, derived = list(features), dict[str, Derived]()
+    numbers = [as_numbers(column) for _, column in features.items()]
+    screened = np.array([_codes(own[:: len(own) // _SCREENED_ROWS + 1]) for own in numbers])
+    determines = np.array([(screened == screened[:, _examples(own)]).all(axis=1) for own in screened])
     np.fill_diagonal(determines, False)
-    involved = np.flatnonzero(determines.any(axis=0) | determines.any(axis=1))
-    if not len(involved):
-        return derived
-    codes, names = _codes(features.iloc[:, involved]), features.columns[involved]
-    sizes = codes.max(axis=0) + 1
-    chance_of_differing = np.array([1 - ((np.bincount(own) / len(own)) ** 2).sum() for own in codes.T])
-    remaining = np.argsort(-sizes, kind="stable").tolist()
+    codes = {one: _codes(numbers[one]) for one in np.flatnonzero(determines.any(axis=0) | determines.any(axis=1))}
+    counts = {one: np.bincount(own) for one, own in codes.items()}
+    remaining = sorted(codes, key=lambda one: -len(counts[one]))
     while remaining:
         source = remaining.pop(0)
-        repeats = len(codes) - sizes[source]
-        supported = (repeats * chance_of_differing >= _LEAST_AGREEMENTS) & (2 * repeats >= len(codes))
-        candidates = [one for one in remaining if determines[involved[source], involved[one]] and supported[one]]
-        for one in np.compress(_follow(codes[:, [source, *candidates]], 0)[1:], candidates):
-            derived[names[one]] = Derived.fit(features, names[one], names[source])
-            remaining.remove(one)
+        repeats, candidates = len(features) - len(counts[source]), [one for one in remaining if determines[source, one]]
+        if not candidates or 2 * repeats < len(features):
+            continue
+        examples = _examples(codes[source])
+        each_value = np.flatnonzero(examples == np.arange(len(examples)))
+        for one in candidates:
+            chance_of_differing = 1 - ((counts[one] / len(features)) ** 2).sum()
+            if repeats * chance_of_differing >= _LEAST_AGREEMENTS and (codes[one] == codes[one][examples]).all():
+                derived[names[one]] = Derived.fit(features[names[one]], features[names[source]], each_value)
+                remaining.remove(one)
     return derived
 
 
-def _codes(features: pd.DataFrame) -> Array:
-    return np.column_stack([pd.factorize(as_numbers(column))[0].astype(np.int32) + 1 for _, column in features.items()])
+def _codes(numbers: Array) -> Array:
+    return pd.factorize(numbers)[0].astype(np.int32) + 1
 
 
-def _follow(codes: Array, source: int) -> Array:
-    """Which columns have one value for each of the source's."""
-    example = np.zeros(codes[:, source].max() + 1, np.intp)
-    example[codes[:, source]] = np.arange(len(codes))
-    return np.all(codes == codes[example[codes[:, source]]], axis=0)
+def _examples(codes: Array) -> Array:
+    """For each row, one and the same row of those with its code. A column that it determines agrees with that row."""
+    example = np.zeros(codes.max() + 1, np.intp)
+    example[codes] = np.arange(len(codes))
+    return example[codes]

@@ -25,7 +25,7 @@ from evenhand_curator.techniques.derived import Derived, derived_columns
 from evenhand_shared.records import Array, Record, StoredArray
 
 _MOST_KNOTS = 512
-_GRID = 4096
+_GRID = 8192
 
 
 class DiSettings(Record):
@@ -41,8 +41,9 @@ class LevelRepair(Record):
     """By group: the cumulative chances of where those who move go."""
 
     @classmethod
-    def fit(cls, level: Array, levels: int, group: Array, steering: Array) -> Self:
-        counts = _counts_by_group(level, levels, group, len(steering))
+    def fit(cls, counts: Array, steering: Array) -> Self:
+        """`counts` are by group and level."""
+        counts = _with_everyone(counts)
         shares = counts / counts.sum(axis=1, keepdims=True)
         target = np.median(shares[:-1][steering], axis=0)
         target = target / target.sum() if target.any() else shares[-1]
@@ -72,8 +73,8 @@ class CategoryRepair(Record):
     @classmethod
     def fit(cls, column: pd.Series, group: Array, steering: Array) -> Self:
         levels = list(column.array.categories)
-        moves = LevelRepair.fit(column.array.codes.astype(np.intp) + 1, len(levels) + 1, group, steering)
-        return cls(levels=levels, moves=moves)
+        counts = _counts_by_group(column.array.codes.astype(np.intp) + 1, len(levels) + 1, group, len(steering))
+        return cls(levels=levels, moves=LevelRepair.fit(counts, steering))
 
     def apply(self, column: pd.Series, people: People, repaired: Array) -> pd.Categorical:
         level = np.append(spelling.places(column.array.categories, self.levels), -1)[column.array.codes] + 1
@@ -96,7 +97,7 @@ class NumberRepair(Record):
     def fit(cls, column: pd.Series, group: Array, steering: Array) -> Self:
         numbers = floats(column)
         present = ~np.isnan(numbers)
-        presence = LevelRepair.fit(present.astype(np.intp), 2, group, steering)
+        absent = np.bincount(group[~present], minlength=len(steering))
         if not present.all():
             numbers, group = (numbers[present], group[present]) if present.any() else (np.zeros(1), group[:1])
         knot, knots = pd.factorize(numbers, sort=True)
@@ -105,7 +106,9 @@ class NumberRepair(Record):
             kept = np.unique(np.searchsorted(below_each, np.linspace(0, 1 - 1e-12, _MOST_KNOTS)))
             knots, knot = knots[kept], np.searchsorted(kept, np.arange(len(knots)))[knot]
         counts = _counts_by_group(knot, len(knots), group, len(steering))
-        up_to = counts.cumsum(axis=1) / counts.sum(axis=1, keepdims=True)
+        presence = LevelRepair.fit(np.column_stack([absent, counts.sum(axis=1) * present.any()]), steering)
+        up_to = _with_everyone(counts).cumsum(axis=1)
+        up_to = up_to / up_to[:, -1:]
         leading = up_to[:-1][steering]
         steps = np.unique(leading)
         values = np.median([knots[np.searchsorted(own, steps - 1e-13)] for own in leading], axis=0)
@@ -115,16 +118,17 @@ class NumberRepair(Record):
     def apply(self, column: pd.Series, people: People, repaired: Array) -> Array:
         numbers, group = floats(column), people.group
         present = ~np.isnan(numbers)
-        which, distinct = pd.factorize(numbers, use_na_sentinel=False)
-        place = group.astype(np.intp) * self.below.shape[1] + np.searchsorted(self.knots[:-1], distinct)[which]
-        low, high = self.below.take(place), self.below.take(place + 1)
+        which, distinct = pd.factorize(numbers)
+        place = np.append(np.searchsorted(self.knots[:-1], distinct), 0).take(which)
+        place += np.multiply(group, len(self.knots), dtype=np.intp)
         draw = people.draw(f"di quantile {column.name}")
-        quantile = np.where(present, low + draw * (high - low), draw)
-        values = self.values[_step_of(self.steps[:-1], quantile)]
+        quantile = self.below[:, :-1].take(place) + draw * np.diff(self.below).take(place)
+        quantile[~present] = draw[~present]
+        values = self.values.take(_step_of(self.steps[:-1], quantile))
         if not (self.presence.stay[:, 1] == 1).all() or not present.all():
             kept = self.presence.apply(present.astype(np.intp), group, people.draw(f"di level {column.name}"))
             values = np.where(kept, values, np.nan)
-        return typed(np.where(repaired, values, numbers), kind_of(column))
+        return typed(values if repaired.all() else np.where(repaired, values, numbers), kind_of(column))
 
 
 class DisparateImpactRepair(Technique):
@@ -140,6 +144,7 @@ class DisparateImpactRepair(Technique):
 
     @classmethod
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
+        """A number x in group g becomes F⁻¹(F_g(x)), where F⁻¹(u) is the median over the groups of F_g⁻¹(u)."""
         steering = steering_groups(people, np.zeros(len(people), np.intp), setup.policy.min_group)
         derived = derived_columns(people.features)
         columns = {
@@ -161,7 +166,9 @@ class DisparateImpactRepair(Technique):
         columns = {name: repair.apply(people.features[name], people, repaired) for name, repair in self.columns.items()}
         for name, derived in self.derived.items():
             followed = derived.apply(pd.Series(columns[derived.source]))
-            columns[name] = followed.where(repaired, people.features[name].array).array
+            columns[name] = (
+                followed if repaired.all() else followed.where(repaired, people.features[name].array)
+            ).array
         return pd.DataFrame({name: columns[name] for name in people.features}, copy=False)
 
     @classmethod
@@ -178,15 +185,20 @@ class DisparateImpactRepair(Technique):
 
 def _step_of(steps: Array, quantile: Array) -> Array:
     """How many `steps` lie at or below each quantile. A grid answers for most, which is quicker than searching."""
-    on_grid = np.searchsorted(steps, np.arange(_GRID + 2) / _GRID, side="right")
-    cell = (quantile * _GRID).astype(np.intp)
-    found = on_grid[cell]
-    unsure = np.flatnonzero((on_grid[1:] != on_grid[:-1])[cell])
+    on_grid = np.bincount(np.ceil(steps * _GRID).astype(np.intp), minlength=_GRID + 2).cumsum()
+    found = np.where(on_grid[1:] == on_grid[:-1], on_grid[:-1], -1).take((quantile * _GRID).astype(np.intp))
+    unsure = np.flatnonzero(found < 0)
     found[unsure] = np.searchsorted(steps, quantile[unsure], side="right")
     return found
 
 
 def _counts_by_group(level: Array, levels: int, group: Array, groups: int) -> Array:
+    place = np.multiply(group, levels, dtype=np.intp)
+    place += level
+    return np.bincount(place, minlength=groups * levels).reshape(groups, levels)
+
+
+def _with_everyone(counts: Array) -> Array:
     """A last row for unseen groups, and any group without a row, get everyone's counts."""
-    counts = np.bincount(group.astype(np.intp) * levels + level, minlength=(groups + 1) * levels).reshape(-1, levels)
+    counts = np.vstack([counts, np.zeros_like(counts[0])])
     return np.where(counts.any(axis=1, keepdims=True), counts, counts.sum(axis=0))

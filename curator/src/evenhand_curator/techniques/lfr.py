@@ -94,8 +94,8 @@ class FairRepresentation(Technique):
     def own_choice(self) -> str | None:
         return _CHOICES.get(self.reason)
 
-    def cell_chances(self, people: People) -> Array | None:
-        return self.method.cell_chances(people)
+    def segment_chances(self, people: People) -> Array | None:
+        return self.method.segment_chances(people)
 
     @classmethod
     def foreseen(cls, listed: Traits, setup: Setup) -> Traits:

@@ -20,7 +20,7 @@ _ENOUGH_ROWS, _ENOUGH_VALUES = 5_000, 1_000_000
 
 
 def advantage_of_group(people: People, outcome: Array, blind_risk: Array, setup: Setup) -> Advantage | None:
-    """`blind_risk` is the risk of each row's cell under the blind fit."""
+    """`blind_risk` is the risk of each row's segment under the blind fit."""
     weight, risk, judged = person_weights(people), np.zeros(len(people)), np.zeros(len(people), bool)
     enough = min(_ENOUGH_ROWS, _ENOUGH_VALUES / people.features.shape[1])
     for fold in folds_of(people):
@@ -33,16 +33,16 @@ def advantage_of_group(people: People, outcome: Array, blind_risk: Array, setup:
     blind, by_group = (np.unique(one[judged], return_inverse=True)[1] for one in (blind_risk, risk))
     if _auc(by_group, outcome, weight) - _auc(blind, outcome, weight) > _CLEAR_AUC:
         return "accuracy"
-    leaks = [_leak(cell, group, outcome, weight, setup) for cell in (blind, by_group)]
+    leaks = [_leak(segment, group, outcome, weight, setup) for segment in (blind, by_group)]
     return "balance" if leaks[0] - leaks[1] > _CLEAR_LEAK else None
 
 
 def _risk_by_group(training: People, outcome: Array, judged: People, setup: Setup) -> Array:
-    """The outcome rate of the cell that each judged row is moved to."""
+    """The outcome rate of the segment that each judged row is moved to."""
     fitted = PaperPrototypes.fit(training, outcome, setup)
-    assert fitted.cells is not None
-    balancing = fitted.cells.balancing
-    chances = fitted.cells.chances(training, fitted.nearest(training))
+    assert fitted.segments is not None
+    balancing = fitted.segments.balancing
+    chances = fitted.segments.chances(training, fitted.nearest(training))
     return (outcome @ chances / chances.sum(axis=0).clip(1e-9))[balancing.move(judged, fitted.nearest(judged))]
 
 
@@ -51,11 +51,11 @@ def _auc(rank: Array, outcome: Array, weight: Array) -> float:
     return float(positives @ (negatives.cumsum() - negatives / 2) / positives.sum() / negatives.sum())
 
 
-def _leak(cell: Array, group: Array, outcome: Array, weight: Array, setup: Setup) -> float:
+def _leak(segment: Array, group: Array, outcome: Array, weight: Array, setup: Setup) -> float:
     """A lower limit on the best adversary's AUC against any group: Φ(d / √2), where d² is a χ² distance."""
     distances = [0.0]
     for within, one in product(setup.stratum_outcomes, np.unique(group)):
-        own, others = (np.bincount(cell, weight * within[outcome] * side) for side in (group == one, group != one))
+        own, others = (np.bincount(segment, weight * within[outcome] * side) for side in (group == one, group != one))
         used = own + others > 0
         if min(own.sum(), others.sum()) >= setup.policy.min_group and used.sum() > 1:
             gaps, shares = own / own.sum() - others / others.sum(), (own + others) / (own + others).sum()

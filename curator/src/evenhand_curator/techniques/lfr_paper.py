@@ -9,16 +9,17 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from scipy.special import softmax
 
 from evenhand_curator.catalogue import Traits
 from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
 from evenhand_curator.techniques.base import Setup, Technique, steering_groups
-from evenhand_curator.techniques.cells.balanced import BalancedCells
-from evenhand_curator.techniques.cells.balancing import MoveLimits
-from evenhand_curator.techniques.cells.shares import Placement
 from evenhand_curator.techniques.lfr_settings import LfrSettings
+from evenhand_curator.techniques.segments.balanced import BalancedSegments
+from evenhand_curator.techniques.segments.balancing import MoveLimits
+from evenhand_curator.techniques.segments.shares import Placement
 from evenhand_shared.records import Array, StoredArray
 from evenhand_vendor.encoding import Encoding, NumberColumn
 
@@ -36,7 +37,7 @@ class PaperPrototypes(Technique):
     encoding: Encoding
     prototypes: StoredArray
     alpha: StoredArray
-    cells: BalancedCells | None
+    segments: BalancedSegments | None = Field(alias="cells")
     """None for the soft release."""
     blind: bool = False
     """Only in format 1: everyone moves by the same chances, whatever their group."""
@@ -62,36 +63,36 @@ class PaperPrototypes(Technique):
             encoding=encoding,
             prototypes=prototypes,
             alpha=alpha,
-            cells=None,
+            segments=None,
             covers_all_columns=len(covered) == people.features.shape[1],
         )
         if own.release == "soft":
             return fitted
-        cells = BalancedCells.fit(
+        segments = BalancedSegments.fit(
             people, Placement(fitted.nearest(people), len(prototypes)), outcome, setup, MoveLimits()
         )
-        return fitted.model_copy(update={"cells": cells})
+        return fitted.model_copy(update={"segments": segments})
 
     def apply(self, people: People) -> pd.DataFrame:
-        changed = self.cells.apply(people, self.nearest(people)) if self.cells else self._blend(people)
+        changed = self.segments.apply(people, self.nearest(people)) if self.segments else self._blend(people)
         columns = {
             name: changed[name] if name in self.encoding.columns else own for name, own in people.features.items()
         }
         return pd.DataFrame(columns, copy=False)
 
     def describe(self) -> str:
-        return self.summary if self.cells else _SOFT_SUMMARY
+        return self.summary if self.segments else _SOFT_SUMMARY
 
     def nearest(self, people: People) -> Array:
         return self._closeness(people).argmax(axis=1)
 
-    def cell_chances(self, people: People) -> Array | None:
-        if self.cells is None or not self.covers_all_columns:
+    def segment_chances(self, people: People) -> Array | None:
+        if self.segments is None or not self.covers_all_columns:
             return None
-        return self.cells.chances(people, self.nearest(people))
+        return self.segments.chances(people, self.nearest(people))
 
     def traits(self, listed: Traits) -> Traits:
-        balanced = self.cells is not None
+        balanced = self.segments is not None
         return Traits(
             uses_group=balanced and not self.blind,
             uses_chance=balanced,
@@ -101,7 +102,7 @@ class PaperPrototypes(Technique):
 
     @property
     def unsteered_groups(self) -> list[int]:
-        return self.cells.balancing.unsteered if self.cells else []
+        return self.segments.balancing.unsteered if self.segments else []
 
     def _closeness(self, people: People) -> Array:
         weighted = self.prototypes * self.alpha

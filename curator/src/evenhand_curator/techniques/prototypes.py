@@ -41,7 +41,7 @@ class Rows:
     """0/1 by row, stratum and group. A group too small to steer has no place in it."""
 
     def __getitem__(self, rows: Tensor) -> "Rows":
-        return Rows(self.x[rows], self.y[rows], self.member[rows])
+        return Rows(*(tensor.index_select(0, rows) for tensor in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -62,18 +62,20 @@ class Prototypes:
     def memberships(self, x: Tensor, *, hard: bool = False) -> Tensor:
         # Σ αx² is the same for every prototype, so one matrix product gives all that softmax needs.
         weighted = self.v * self.alpha
-        closeness = torch.addmm(-(weighted * self.v).sum(1), x, weighted.T, alpha=2)
+        # By prototype and row, since torch is slow along a short last axis.
+        closeness = torch.addmm(-(weighted * self.v).sum(1, keepdim=True), weighted, x.T, alpha=2)
         if hard:
-            return torch.zeros_like(closeness).scatter_(1, closeness.argmax(1, keepdim=True), 1)
+            return torch.zeros_like(closeness).scatter_(0, closeness.max(0, keepdim=True).indices, 1).T
         # Clamped, or a sharp softmax makes denormal numbers, which are very slow.
-        return (closeness - closeness.amax(1, keepdim=True).detach()).clamp(min=-30).softmax(1)
+        return (closeness - closeness.amax(0).detach()).clamp(min=-30).softmax(0).T
 
-    def objective(self, rows: Rows, settings: LfrSettings, *, hard: bool = False) -> Tensor:
+    def objective(self, rows: Rows, settings: LfrSettings, *, hard: bool = False, among: Rows | None = None) -> Tensor:
+        """The groups may be compared `among` more rows: in a sample, noise alone makes them differ."""
         m = self.memberships(rows.x, hard=hard)
         reconstruction = torch.nn.functional.mse_loss(m @ self.v, rows.x)
         chance = (m @ self.w).clamp(1e-6, 1 - 1e-6)
         prediction = torch.nn.functional.binary_cross_entropy(chance, rows.y)
-        means, present = _means_by_group(rows.member, m)
+        means, present = _means_by_group((among or rows).member, self.memberships(among.x, hard=hard) if among else m)
         disparity = 2 * ((means - _common(means, present)) * present).abs().sum() / present.sum().clamp(min=1)
         return (
             settings.reconstruction * reconstruction + settings.prediction * prediction + settings.fairness * disparity
@@ -93,11 +95,11 @@ def fit_prototypes(
 
     def checked(prototypes: Prototypes) -> tuple[float, Prototypes]:
         with torch.no_grad():
-            loss = prototypes.objective(check, settings, hard=settings.release == "prototype").item()
+            loss = prototypes.objective(check, settings, hard=settings.release == "prototype", among=rows).item()
             return loss, Prototypes(*(tensor.clone() for tensor in vars(prototypes).values()))
 
     best_loss, best = min(
-        map(checked, _starts(rows[order[:_START_ROWS]], settings.paper_prototypes)), key=lambda found: found[0]
+        map(checked, _starts(rows[order[:_START_ROWS]], rows, settings.paper_prototypes)), key=lambda found: found[0]
     )
     current, waited = checked(best)[1], 0
     optimiser = Adam(tensor.requires_grad_() for tensor in vars(current).values())
@@ -115,13 +117,13 @@ def fit_prototypes(
     return v, w, alpha
 
 
-def _starts(rows: Rows, count: int) -> Iterator[Prototypes]:
+def _starts(rows: Rows, everyone: Rows, count: int) -> Iterator[Prototypes]:
     """Prototypes on the line that best predicts the outcome, and on the best one that ignores the groups.
 
     Started on random rows instead, most of them end up unused.
     """
     ridge = best_ridge(rows.x.cpu().numpy(), rows.y.cpu().numpy())
-    means, present = _means_by_group(rows.member, rows.x)
+    means, present = _means_by_group(everyone.member, everyone.x)
     gaps = ((means - _common(means, present)) * present).flatten(0, 1).double().cpu().numpy()
     towards = ridge.solve(gaps.T)
     blind = ridge.coefficients - towards @ np.linalg.pinv(gaps @ towards, rcond=1e-6) @ gaps @ ridge.coefficients
@@ -136,7 +138,7 @@ def _starts(rows: Rows, count: int) -> Iterator[Prototypes]:
 
 def _means_by_group(member: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
     """By stratum and group: the mean of `values`, and whether anyone is there."""
-    sizes = member.sum(0)[..., None]
+    sizes = torch.tensordot(member, values.new_ones(len(values), 1), ([0], [0]))
     return torch.tensordot(member, values, ([0], [0])) / sizes.clamp(min=1), sizes > 0
 
 

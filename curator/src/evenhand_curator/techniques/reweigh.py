@@ -26,8 +26,8 @@ class Reweigh(Drop):
 
     @classmethod
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
-        cells = 2 * (len(people.group_names) + 1)
-        counts = np.bincount(2 * people.group.astype(np.intp) + outcome, minlength=cells).reshape(-1, 2)
+        segments = 2 * (len(people.group_names) + 1)
+        counts = np.bincount(2 * people.group.astype(np.intp) + outcome, minlength=segments).reshape(-1, 2)
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
         # No weight can give a group an outcome that it lacks.
         return cls(weights=np.where(counts.all(axis=1, keepdims=True), expected / counts.clip(1), 1.0))

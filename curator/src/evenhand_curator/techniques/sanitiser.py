@@ -1,4 +1,4 @@
-"""A fitted technique with the pooling before it: all that is needed to sanitise a later row."""
+"""A fitted technique with the lumping before it: all that is needed to sanitise a later row."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -6,14 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import SerializeAsAny, ValidationInfo, field_validator
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
 
 from evenhand_curator.catalogue import TECHNIQUES, Traits
 from evenhand_curator.dataset.people import People
 from evenhand_curator.reading.kinds import kinds_of
 from evenhand_curator.techniques.base import Setup, Technique
-from evenhand_curator.techniques.none import Unchanged
-from evenhand_curator.techniques.pooling import Pooling
+from evenhand_curator.techniques.lumping import Lumping
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.manifest import Kind
 from evenhand_shared.progress import step
@@ -26,11 +25,22 @@ _BATCH_ROWS = 500_000
 class Released:
     """Rows as the vendor gets them."""
 
-    features: pd.DataFrame
+    columns: dict[str, pd.Series]
     origin: Array
     """The row that each one comes from."""
     twin: Array
     """0 for the true version of a row, and from 1 for the copies that `swap` adds."""
+
+    @property
+    def features(self) -> pd.DataFrame:
+        return pd.DataFrame(self.columns, copy=False)
+
+    def of_rows(self, chosen: Array) -> "Released":
+        """The part that comes from the marked rows, as if they had been released alone."""
+        kept = np.flatnonzero(chosen[self.origin])
+        place = chosen.cumsum() - 1
+        columns = {name: pd.Series(column.array.take(kept), copy=False) for name, column in self.columns.items()}
+        return Released(columns, place[self.origin[kept]], self.twin[kept])
 
 
 class Sanitiser(VersionedRecord):
@@ -39,7 +49,7 @@ class Sanitiser(VersionedRecord):
     name: str
     group_names: list[str]
     protected: dict[str, Kind]
-    pooling: Pooling
+    lumping: Lumping = Field(alias="pooling")
     technique: SerializeAsAny[Technique]
 
     @field_validator("technique", mode="before")
@@ -49,20 +59,24 @@ class Sanitiser(VersionedRecord):
 
     @classmethod
     def fit(cls, name: str, people: People, outcome: Array, setup: Setup) -> Self:
+        """The release is t(l(x), g, u): l lumps rare values, and the technique t may use the group g and a draw u.
+
+        l is fitted on all rows, and t on a keyed sample of the lumped ones.
+        """
         kind = technique_named(name)
         if len(np.unique(outcome)) < 2:
             raise BadInput("The training rows hold only one of the two outcomes. More rows are needed.")
         with step(f"Fitting {name}"):
-            pooling = Pooling.fit(people, setup.policy.min_cell)
+            lumping = Lumping.fit(people, setup.policy.min_cell)
             if kind.depends_on_order or len(people) > kind.enough_rows:
                 rows = _in_keyed_order(people, outcome, kind.enough_rows)
                 people, outcome = people[rows], outcome[rows]
-            technique = kind.fit(_pooled(people, pooling), outcome, setup)
+            technique = kind.fit(_lumped(people, lumping), outcome, setup)
         return cls(
             name=name,
             group_names=people.group_names,
             protected=kinds_of(people.protected),
-            pooling=pooling,
+            lumping=lumping,
             technique=technique,
         )
 
@@ -70,17 +84,13 @@ class Sanitiser(VersionedRecord):
     def traits(self) -> Traits:
         return self.technique.traits(TECHNIQUES[self.name].traits)
 
-    def as_baseline(self) -> Self:
-        """The same pooling with no technique after it."""
-        return self.model_copy(update={"name": "none", "technique": Unchanged()})
-
     def apply(self, people: People, *, trains: bool = False) -> pd.DataFrame:
         """The true version of each row. `trains` says that these are training rows, which the fit may have seen."""
-        pooled = _pooled(people, self.pooling)
-        return self.technique.release(pooled, np.ones(len(people), bool)) if trains else self.technique.apply(pooled)
+        lumped = _lumped(people, self.lumping)
+        return self.technique.release(lumped, np.ones(len(people), bool)) if trains else self.technique.apply(lumped)
 
-    def cell_chances(self, people: People) -> Array | None:
-        return self.technique.cell_chances(_pooled(people, self.pooling))
+    def segment_chances(self, people: People) -> Array | None:
+        return self.technique.segment_chances(_lumped(people, self.lumping))
 
     def release(self, people: People, outcome: Array, trains: Array) -> Released:
         """Every version of every row, less the training rows that the technique sets aside."""
@@ -93,16 +103,16 @@ class Sanitiser(VersionedRecord):
         for start in range(0, max(len(people), 1), _BATCH_ROWS):
             batch = slice(start, start + _BATCH_ROWS)
             rows = start + np.flatnonzero(~set_aside[batch])
-            pooled = _pooled(people[rows if set_aside[batch].any() else batch], self.pooling)
-            versions = [self.technique.release(pooled, trains[rows]), *self.technique.twins(pooled)]
+            lumped = _lumped(people[rows if set_aside[batch].any() else batch], self.lumping)
+            versions = [self.technique.release(lumped, trains[rows]), *self.technique.twins(lumped)]
             for twin, version in enumerate(versions):
                 origins.append(rows)
                 twins.append(np.full(len(rows), twin, np.int16))
                 for name, column in version.items():
                     parts[name].append(column)
         # Joined a column at a time, so that a large table is never held twice.
-        columns = {name: pd.concat(parts.pop(name), ignore_index=True) for name in list(parts)}
-        return Released(pd.DataFrame(columns, copy=False), np.concatenate(origins), np.concatenate(twins))
+        columns = {name: _joined(parts.pop(name)) for name in list(parts)}
+        return Released(columns, np.concatenate(origins), np.concatenate(twins))
 
 
 def technique_named(name: str) -> type[Technique]:
@@ -111,8 +121,12 @@ def technique_named(name: str) -> type[Technique]:
     return TECHNIQUES[name].fitter_class()
 
 
-def _pooled(people: People, pooling: Pooling) -> People:
-    return replace(people, features=pooling.apply(people.features), protected=pooling.apply(people.protected))
+def _joined(parts: list[pd.Series]) -> pd.Series:
+    return pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
+
+
+def _lumped(people: People, lumping: Lumping) -> People:
+    return replace(people, features=lumping.apply(people.features), protected=lumping.apply(people.protected))
 
 
 def _in_keyed_order(people: People, outcome: Array, enough: int) -> Array:

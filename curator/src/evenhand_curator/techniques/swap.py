@@ -12,7 +12,7 @@ import pandas as pd
 from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
 from evenhand_curator.techniques.base import Setup, Technique
-from evenhand_curator.techniques.cells.typical import TypicalRows
+from evenhand_curator.techniques.segments.typical import TypicalRows
 from evenhand_shared.records import Array, StoredArray
 
 

@@ -10,7 +10,7 @@ from evenhand_curator.report.wording import monitoring, verdict
 from evenhand_curator.report.wording.change import cost_in_places, worded_change
 from evenhand_curator.report.wording.yardstick import against_the_rehearsal
 from evenhand_curator.report.words import speaking_of
-from evenhand_curator.service.adjustment import AdjustedFigures
+from evenhand_curator.service.adjustment_figures import AdjustedFigures
 from evenhand_curator.service.monitoring import MonitoredFigures
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from evenhand_curator.certificate.certificate import REFERENCE_MODELS
+from evenhand_curator.certificate.rehearsal import REFERENCE_MODELS
 from evenhand_curator.language import Language
 from evenhand_curator.report.wording.change import change_findings
 from evenhand_curator.report.wording.choice import GROUNDS
@@ -93,7 +93,7 @@ def _bias_sentence(technique: str, result: TechniqueResult, unequal: list[str], 
             technique=technique,
             models=unequal,
         )
-    if all(cell.verdict == "pass" for cell in result.models.values()):
+    if all(pairing.verdict == "pass" for pairing in result.models.values()):
         return _("With the technique {technique}, every model treats the groups alike.", technique=technique)
     return _(
         "With the technique {technique}, no model was shown to be biased, but it cannot be ruled out.",

@@ -74,9 +74,9 @@ class Rows:
         parts = (self[start : start + _ROWS_AT_ONCE] for start in range(0, len(self.weight), _ROWS_AT_ONCE))
         return torch.cat([part.costs(centres).addmm_(part.tilt, multipliers.T).min(1).indices for part in parts])
 
-    def totals(self, values: Tensor, cell: Tensor, cells: int) -> Tensor:
-        totals = values.new_zeros(cells, values.shape[1])
-        return totals.index_put_((cell,), self.weight[:, None] * values, accumulate=True)
+    def totals(self, values: Tensor, segment: Tensor, segments: int) -> Tensor:
+        totals = values.new_zeros(segments, values.shape[1])
+        return totals.index_put_((segment,), self.weight[:, None] * values, accumulate=True)
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,9 @@ class Problem:
         for _ in range(1 + _CORRECTIONS):
             dual = self._dual(costs, shares, temperature, shift)
             multipliers, members = dual.solve(multipliers, _FINE)
-            cell = self.everyone.nearest(centres, multipliers)
-            missed = _missed(self.everyone, cell, centres[:, :1], shares, self.people)
-            gap = self.everyone.totals(self.everyone.tilt, cell, len(centres)) + missed
+            segment = self.everyone.nearest(centres, multipliers)
+            missed = _missed(self.everyone, segment, centres[:, :1], shares, self.people)
+            gap = self.everyone.totals(self.everyone.tilt, segment, len(centres)) + missed
             allowed = dual.slack * multipliers
             excess = gap - shares * gap.sum(0) - allowed
             tried.append((float((excess.square() / shares).sum()), multipliers, missed))
@@ -146,13 +146,13 @@ def fit_sites(points: Points, classes: Classes, count: int, setup: Setup) -> tup
     return Sites(centres=located, multipliers=balancing), missed
 
 
-def _missed(rows: Rows, cell: Tensor, risk: Tensor, shares: Tensor, people: Tensor) -> Tensor:
+def _missed(rows: Rows, segment: Tensor, risk: Tensor, shares: Tensor, people: Tensor) -> Tensor:
     """The imbalance that the true labels show and Q does not, less what is likely to be their sampling noise.
 
     Its trend with risk counts the more, the more people there are. The rest counts as far as it exceeds the noise.
     """
     errors = rows.true_tilt - rows.tilt
-    missed, noise = (rows.totals(one, cell, len(risk)) for one in (errors, rows.weight[:, None] * errors.square()))
+    missed, noise = (rows.totals(one, segment, len(risk)) for one in (errors, rows.weight[:, None] * errors.square()))
     basis = torch.cat([torch.ones_like(risk), risk], 1).double()
     weighted = basis * shares
     trend = (weighted @ torch.linalg.pinv(basis.T @ weighted) @ basis.T).float() @ missed

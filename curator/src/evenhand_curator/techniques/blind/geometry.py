@@ -17,6 +17,8 @@ import numpy as np
 
 from evenhand_shared.records import Array, Record, StoredArray
 
+_ROWS_AT_ONCE = 1_024
+
 
 @dataclass(frozen=True)
 class Points:
@@ -57,5 +59,8 @@ class Sites(Record):
     multipliers: StoredArray
 
     def nearest(self, points: Points) -> Array:
-        distances = (self.centres**2).sum(axis=1) - 2 * points.position @ self.centres.T
-        return (points.importance[:, None] * distances + points.tilt @ self.multipliers.T).argmin(axis=1)
+        # w·‖z‖² is the same for every prototype, and the rest is one matrix product.
+        rows = np.column_stack([points.importance, points.importance[:, None] * points.position, points.tilt])
+        sites = np.column_stack([(self.centres**2).sum(axis=1), -2 * self.centres, self.multipliers])
+        parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
+        return np.concatenate([(part @ sites.T).argmin(axis=1) for part in parts])

@@ -4,13 +4,14 @@ The learners' opinions are weighed by logistic regressions on training rows that
 also calibrates Q.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from evenhand_curator.dataset.people import People
+from evenhand_curator.side_by_side import side_by_side
 from evenhand_curator.techniques.blind.calibration import Calibration
 from evenhand_curator.techniques.blind.learner import OPINIONS, Learner, Question
 from evenhand_shared.records import Array, Record
@@ -42,7 +43,7 @@ class Inference(Record):
     """With a part for each outcome."""
 
     @classmethod
-    def fit(cls, people: People, outcome: Array, member: Array, weight: Array, threads: int) -> tuple[Self, Array]:
+    def fit(cls, people: People, outcome: Array, member: Array, weight: Array) -> tuple[Self, Array]:
         """With Q for the training rows, out of fold. `member` is each row's class."""
         classes, everyone = member.max() + 1, np.ones(len(people), bool)
         seen = [*(everyone if rows.all() else ~rows for rows in folds_of(people)), everyone]
@@ -50,11 +51,11 @@ class Inference(Record):
         questions += [
             Question(people.features, (member == one).astype(np.int8), weight, outcome) for one in range(1, classes)
         ]
-        with ThreadPoolExecutor(threads) as pool:
-            firsts = list(pool.map(lambda question: Learner.fit(question, seen[0]), questions))
-            rounds = [first.booster.num_boosted_rounds() for first in firsts]
-            others = [pool.map(Learner.fit, questions, [rows] * len(questions), rounds) for rows in seen[1:]]
-            *folds, whole = (Panel(outcome=own, classes=rest) for own, *rest in (firsts, *others))
+        firsts = side_by_side(lambda question: Learner.fit(question, seen[0]), questions)
+        rounds = [first.booster.num_boosted_rounds() for first in firsts]
+        tasks = [(question, rows, own) for rows in seen[1:] for question, own in zip(questions, rounds, strict=True)]
+        learners = iter([*firsts, *side_by_side(lambda task: Learner.fit(*task), tasks)])
+        *folds, whole = (Panel(outcome=next(learners), classes=list(islice(learners, classes - 1))) for _ in seen)
         opinions = _opinions_out_of_fold(folds, people)
         fitted = cls(
             whole=whole,
@@ -89,6 +90,9 @@ def _opinions_out_of_fold(folds: list[Panel], people: People) -> Array:
         people.fold(_PURPOSE, len(folds)),
         np.empty((len(people), 2, OPINIONS * (1 + len(folds[0].classes)))),
     )
-    for one in np.unique(fold):
+
+    def fill(one: int) -> None:
         opinions[fold == one] = folds[one].opinions(people.features[fold == one])
+
+    side_by_side(fill, np.unique(fold).tolist())
     return opinions

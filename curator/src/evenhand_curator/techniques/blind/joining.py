@@ -14,18 +14,18 @@ from evenhand_shared.records import Array
 def join_prototypes(
     centres: Array, mass: Array, gaps: Array, tolerance: Array, is_small: Callable[[Array], Array]
 ) -> Array:
-    """Each prototype's cell. `gaps` are sums of tilts, and `tolerance` is the χ² distance that each entry may keep.
+    """Each prototype's segment. `gaps` are sums of tilts, and `tolerance` is the χ² distance that each entry may keep.
 
-    `is_small` says which cells have too few people, given each prototype's cell. Those go to their nearest
+    `is_small` says which segments have too few people, given each prototype's segment. Those go to their nearest
     neighbour. Then the pair goes first whose joining removes the most imbalance for the distance that it adds.
     """
-    cell, mass = np.arange(len(centres)), mass.clip(1e-9)
-    while cell.max():
-        members = np.eye(cell.max() + 1)[cell].T
+    segment, mass = np.arange(len(centres)), mass.clip(1e-9)
+    while segment.max():
+        members = np.eye(segment.max() + 1)[segment].T
         shares = members @ mass / mass.sum()
         means = members @ (mass[:, None] * centres) / (members @ mass)[:, None]
         leaning = members @ gaps / shares[:, None] - gaps.sum(axis=0)
-        small, uneven = is_small(cell), shares @ leaning**2 > tolerance
+        small, uneven = is_small(segment), shares @ leaning**2 > tolerance
         distances = _squared_distances(means) + np.diag(np.full(len(means), np.inf)) + 1e-12
         if small.any():
             pair = small.argmax(), distances[small.argmax()].argmin()
@@ -35,8 +35,8 @@ def join_prototypes(
             pair = divmod((sizes * relief / distances).argmax(), len(means))
         else:
             break
-        cell = np.unique(np.where(cell == pair[0], pair[1], cell), return_inverse=True)[1]
-    return cell
+        segment = np.unique(np.where(segment == pair[0], pair[1], segment), return_inverse=True)[1]
+    return segment
 
 
 def _squared_distances(points: Array) -> Array:

@@ -9,10 +9,10 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import xgboost
 from scipy.special import logit
 
 from evenhand_shared.records import Array, Record, StoredArray
+from evenhand_vendor.boosting import binned, boost_while_gaining, xgboost
 from evenhand_vendor.encoding import Encoding
 from evenhand_vendor.ridge import best_ridge
 
@@ -23,6 +23,7 @@ _LINEAR_ROWS = 20_000
 _LASSO_ERRORS = 1.5
 """The lasso drops a column whose slope is within this many standard errors of zero."""
 _DEEP_ROWS = 10_000
+_BINS = 256
 _MOST_ROUNDS, _PATIENCE, _LEAST_GAIN = 300, 8, 1e-4
 
 
@@ -37,11 +38,13 @@ class Question:
     def __len__(self) -> int:
         return len(self.label)
 
-    def rows(self, encoding: Encoding, chosen: Array, like: xgboost.DMatrix | None = None) -> xgboost.DMatrix:
-        matrix = encoding.matrix(self.features[chosen], "compact")
+    def rows(self, encoding: Encoding, used: Array, weight: Array) -> xgboost.DMatrix:
+        matrix = encoding.matrix(self.features, "compact")
         if self.given is not None:
-            matrix = np.column_stack([matrix, self.given[chosen].astype(np.float32)])
-        return xgboost.QuantileDMatrix(matrix, self.label[chosen], weight=self.weight[chosen], ref=like, nthread=1)
+            matrix = np.column_stack([matrix, self.given.astype(np.float32)])
+        rows = binned(np.asfortranarray(matrix[used]), self.label[used], _BINS)
+        rows.set_weight(weight[used])
+        return rows
 
 
 class Learner(Record):
@@ -54,22 +57,22 @@ class Learner(Record):
 
     @classmethod
     def fit(cls, question: Question, chosen: Array, rounds: int | None = None) -> Self:
-        """On the `chosen` rows. Without `rounds`, trees are added until the other rows stop gaining."""
+        """On the `chosen` rows. Without `rounds`, trees are added until the other rows stop gaining.
+
+        The trees minimise the log loss. The regressions minimise ‖y - Xw‖² plus λ‖w‖² or λ‖w‖₁, and are divided by
+        the variance of y, which makes them about log-odds.
+        """
         features, label = question.features[chosen], question.label[chosen]
         encoding = _telling_columns(features, label)
         rate = (label.sum() + 0.5) / (len(label) + 1)
         depth, pace = (2, 0.2) if len(question) < _DEEP_ROWS else (5, 0.25)
-        # One thread, so that sums are taken in one order on every machine. The folds run side by side instead.
-        settings = {"objective": "binary:logistic", "max_depth": depth, "eta": pace, "base_score": rate, "nthread": 1}
-        rows = question.rows(encoding, chosen)
+        settings = {"objective": "binary:logistic", "max_depth": depth, "eta": pace, "base_score": rate}
         if rounds or chosen.all():
-            booster = xgboost.train(settings, rows, rounds or _PATIENCE)
+            booster = xgboost.train(settings, question.rows(encoding, chosen, question.weight), rounds or _PATIENCE)
         else:
-            stopping = xgboost.callback.EarlyStopping(rounds=_PATIENCE, min_delta=_LEAST_GAIN, save_best=True)
-            others = [(question.rows(encoding, ~chosen, rows), "others")]
-            booster = xgboost.train(
-                settings, rows, _MOST_ROUNDS, evals=others, callbacks=[stopping], verbose_eval=False
-            )
+            rows = question.rows(encoding, np.ones_like(chosen), question.weight * chosen)
+            others = question.weight * ~chosen
+            booster = boost_while_gaining(settings, rows, others, _MOST_ROUNDS, _PATIENCE, _LEAST_GAIN)
         linear = None
         if len(question) < _LINEAR_ROWS and label.min() < label.max():
             linear = _regressions(encoding.matrix(features, "dense"), label)

@@ -5,28 +5,28 @@ It infers the group from the other columns in order to cancel it. Where the grou
 to infer, little of the risk can be kept. Nor can it part people whose rows are equal.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
+from pydantic import Field
 
 from evenhand_curator.catalogue import Traits
 from evenhand_curator.dataset.people import People
 from evenhand_curator.language import translatable
+from evenhand_curator.side_by_side import one_thread_each, side_by_side
 from evenhand_curator.techniques.base import Setup, Technique
 from evenhand_curator.techniques.blind.classes import Classes
 from evenhand_curator.techniques.blind.geometry import Contrasts, Points, Sites
 from evenhand_curator.techniques.blind.inference import Inference
 from evenhand_curator.techniques.blind.joining import join_prototypes
 from evenhand_curator.techniques.blind.likeness import Likeness
-from evenhand_curator.techniques.cells.typical import TypicalRows
 from evenhand_curator.techniques.lfr_settings import LfrSettings
+from evenhand_curator.techniques.segments.typical import TypicalRows
 from evenhand_shared.progress import step
 from evenhand_shared.records import Array, Record, StoredArray
-from evenhand_vendor.threads import thread_count
 
 _BATCH_ROWS = 25_000
 _FEWEST, _MOST = 2, 128
@@ -48,9 +48,9 @@ class Space(Record):
     """α"""
 
     @classmethod
-    def fit(cls, people: People, outcome: Array, classes: Classes, threads: int) -> tuple[Self, Points]:
+    def fit(cls, people: People, outcome: Array, classes: Classes) -> tuple[Self, Points]:
         """With the training rows' points, out of fold."""
-        inference, joint = Inference.fit(people, outcome, classes.member, classes.weight, threads)
+        inference, joint = Inference.fit(people, outcome, classes.member, classes.weight)
         risk, importance = classes.contrasts.risk(joint)
         spread = np.sqrt(np.cov(risk, aweights=classes.weight * importance, ddof=0))
         space = cls(
@@ -61,12 +61,15 @@ class Space(Record):
         )
         return space, space._points(people.features, joint)
 
-    def batches(self, people: People, *, trains: bool = False) -> Iterator[tuple[slice, Points]]:
-        for start in range(0, len(people), _BATCH_ROWS):
-            rows = slice(start, start + _BATCH_ROWS)
-            batch = people[rows]
+    def measured(self, measure: Callable[[Points], Array], people: People, *, trains: bool = False) -> Array:
+        """What `measure` says of each row's point. The points of a large table would not fit in memory together."""
+
+        def of_batch(start: int) -> Array:
+            batch = people[start : start + _BATCH_ROWS]
             joint = self.inference.joint_out_of_fold(batch) if trains else self.inference.joint(batch.features)
-            yield rows, self._points(batch.features, joint)
+            return measure(self._points(batch.features, joint))
+
+        return np.concatenate(side_by_side(of_batch, range(0, len(people), _BATCH_ROWS)) or [np.empty(0, np.intp)])
 
     def _points(self, features: pd.DataFrame, joint: Array) -> Points:
         return self.contrasts.points(
@@ -83,7 +86,7 @@ class BlindPrototypes(Technique):
 
     space: Space
     sites: Sites
-    cell_of: StoredArray
+    segment_of: StoredArray = Field(alias="cell_of")
     """By prototype, its place in `rows`."""
     rows: TypicalRows
     unsteered: list[int]
@@ -95,47 +98,43 @@ class BlindPrototypes(Technique):
 
     @classmethod
     def fit_and_rank(cls, people: People, outcome: Array, setup: Setup) -> tuple[Self, Array]:
-        """With the risk of each training row's cell, which was not learnt from that row's outcome."""
+        """With the risk of each training row's segment, which was not learnt from that row's outcome."""
         from evenhand_curator.techniques.blind.annealing import fit_sites
 
-        own, columns, threads = setup.own(LfrSettings), people.features.shape[1], thread_count()
+        own, columns = setup.own(LfrSettings), people.features.shape[1]
         people = replace(people, features=people.features[own.covered(people.features)])
-        # Sums that are split among threads round differently, and the prototypes would then differ by machine.
-        with threadpool_limits(1):
-            classes = Classes.of(people, outcome, setup)
+        classes = Classes.of(people, outcome, setup)
+        with one_thread_each():
             with step("Inferring risk and group"):
-                space, points = Space.fit(people, outcome, classes, threads)
+                space, points = Space.fit(people, outcome, classes)
             sites, missed = fit_sites(points, classes, own.prototypes or _supported_count(classes), setup)
             nearest = sites.nearest(points)
-            cell_of = _cells(space, sites, missed, nearest, people, classes, setup.policy.min_cell)
-        cell = cell_of[nearest]
+            segment_of = _segments(space, sites, missed, nearest, people, classes, setup.policy.min_cell)
+        segment = segment_of[nearest]
         fitted = cls(
             space=space,
             sites=sites,
-            cell_of=cell_of,
-            rows=TypicalRows.fit(people.features, cell, cell_of.max() + 1, setup.policy.min_cell),
+            segment_of=segment_of,
+            rows=TypicalRows.fit(people.features, segment, segment_of.max() + 1, setup.policy.min_cell),
             unsteered=classes.unsteered,
             covers_all_columns=people.features.shape[1] == columns,
         )
-        risk = np.bincount(cell, points.importance * points.position[:, 0]) / np.bincount(cell, points.importance)
-        return fitted, risk[cell]
+        risk = np.bincount(segment, points.importance * points.position[:, 0]) / np.bincount(segment, points.importance)
+        return fitted, risk[segment]
 
     def apply(self, people: People) -> pd.DataFrame:
-        return self._rows(people, self.cell(people))
+        return self._rows(people, self.segment(people))
 
     def release(self, people: People, trains: Array) -> pd.DataFrame:
-        cell = np.empty(len(people), np.intp)
-        cell[trains], cell[~trains] = self.cell(people[trains], trains=True), self.cell(people[~trains])
-        return self._rows(people, cell)
+        segment = np.empty(len(people), np.intp)
+        segment[trains], segment[~trains] = self.segment(people[trains], trains=True), self.segment(people[~trains])
+        return self._rows(people, segment)
 
-    def cell(self, people: People, *, trains: bool = False) -> Array:
-        cell = np.empty(len(people), np.intp)
-        for rows, points in self.space.batches(people, trains=trains):
-            cell[rows] = self.cell_of[self.sites.nearest(points)]
-        return cell
+    def segment(self, people: People, *, trains: bool = False) -> Array:
+        return self.segment_of[self.space.measured(self.sites.nearest, people, trains=trains)]
 
-    def cell_chances(self, people: People) -> Array | None:
-        return np.eye(len(self.rows), dtype=np.int8)[self.cell(people)] if self.covers_all_columns else None
+    def segment_chances(self, people: People) -> Array | None:
+        return np.eye(len(self.rows), dtype=np.int8)[self.segment(people)] if self.covers_all_columns else None
 
     def traits(self, listed: Traits) -> Traits:
         return Traits(
@@ -146,8 +145,8 @@ class BlindPrototypes(Technique):
     def unsteered_groups(self) -> list[int]:
         return self.unsteered
 
-    def _rows(self, people: People, cell: Array) -> pd.DataFrame:
-        return pd.DataFrame(dict(people.features.items()) | dict(self.rows.take(cell).items()), copy=False)
+    def _rows(self, people: People, segment: Array) -> pd.DataFrame:
+        return pd.DataFrame(dict(people.features.items()) | dict(self.rows.take(segment).items()), copy=False)
 
 
 def _supported_count(classes: Classes) -> int:
@@ -157,17 +156,23 @@ def _supported_count(classes: Classes) -> int:
     return int(np.clip(count, _FEWEST, _MOST))
 
 
-def _cells(
+def _segments(
     space: Space, sites: Sites, missed: Array, nearest: Array, people: People, classes: Classes, min_cell: int
 ) -> Array:
-    """Each prototype's cell. The balance is judged under the one function that will place new people."""
-    mass, gaps = np.zeros(len(missed)), missed.copy()
-    for rows, points in space.batches(people):
-        place, weight = sites.nearest(points), classes.weight[rows] / classes.weight.sum()
-        np.add.at(mass, place, weight * points.importance)
-        np.add.at(gaps, place, weight[:, None] * points.tilt)
+    """Each prototype's segment. The balance is judged under the one function that will place new people."""
+
+    def placed(points: Points) -> Array:
+        return np.column_stack([sites.nearest(points), points.importance, points.tilt])
+
+    found, totals = space.measured(placed, people), np.zeros((len(missed), 1 + missed.shape[1]))
+    np.add.at(totals, found[:, 0].astype(np.intp), found[:, 1:] * (classes.weight / classes.weight.sum())[:, None])
+    mass, gaps = totals[:, 0], totals[:, 1:] + missed
     # K / n is the distance that sampling noise alone would show.
     tolerance = np.maximum(_TOLERATED_DISTANCE, len(mass) / classes.effective_people)
     return join_prototypes(
-        sites.centres, mass, gaps, tolerance, lambda cell: people.headcount(cell[nearest], cell.max() + 1) < min_cell
+        sites.centres,
+        mass,
+        gaps,
+        tolerance,
+        lambda segment: people.headcount(segment[nearest], segment.max() + 1) < min_cell,
     )

@@ -3,35 +3,39 @@
 A row's state starts from its context, which is its group and risk, and each column adds its value's embedding.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from pydantic import Field
 
 from evenhand_curator.dataset.people import People
 from evenhand_shared.records import Array, Record, StoredArray
 
+_relu = partial(np.maximum, 0)
 _KNOTS = 9
 _TRUSTED_PEOPLE = 20
 """A group of this size is modelled halfway between itself and everyone."""
 
 
 class Context(Record):
-    """What the network is told of a row's group and risk cell."""
+    """What the network is told of a row's group and risk segment."""
 
-    cells: int
+    segments: int = Field(alias="cells")
     trust: StoredArray
     """By group: how far it counts as itself, and not as everyone. The unseen group is last, and has none."""
 
     @classmethod
-    def fit(cls, people: People, cells: int) -> Self:
+    def fit(cls, people: People, segments: int) -> Self:
         sizes = people.headcount(people.group.astype(np.intp), len(people.group_names) + 1)
-        return cls(cells=cells, trust=sizes / (sizes + _TRUSTED_PEOPLE))
+        return cls(segments=segments, trust=sizes / (sizes + _TRUSTED_PEOPLE))
 
-    def of(self, group: Array, cell: Array) -> Array:
+    def of(self, group: Array, segment: Array) -> Array:
         own = np.diag(self.trust)
         own[:, -1] = 1 - self.trust
-        place = 2 * cell / max(self.cells - 1, 1) - 1
-        return np.column_stack([own[group], hats(place, np.linspace(-1, 1, min(_KNOTS, self.cells))), 2 * place])
+        place = 2 * segment / max(self.segments - 1, 1) - 1
+        return np.column_stack([own[group], hats(place, np.linspace(-1, 1, min(_KNOTS, self.segments))), 2 * place])
 
 
 class Conditional(Record):
@@ -45,8 +49,8 @@ class Conditional(Record):
     base: StoredArray
     embedding: StoredArray
 
-    def logits(self, state: Any, context: Any) -> Any:
-        units = ((state + self.shift).clip(0) @ self.hidden + self.bias).clip(0)
+    def logits(self, state: Any, context: Any, relu: Callable[[Any], Any] = _relu) -> Any:
+        units = relu(relu(state + self.shift) @ self.hidden + self.bias)
         return units @ self.from_hidden.T + context @ self.from_context.T + self.base
 
 

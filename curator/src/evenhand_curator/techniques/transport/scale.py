@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.reading.kinds import as_numbers, kind_of
-from evenhand_curator.techniques.cells.typical import TypicalRows
+from evenhand_curator.techniques.segments.typical import TypicalRows
 from evenhand_shared.records import Array, Record, StoredArray
 
 _MOST_RANGES = 128

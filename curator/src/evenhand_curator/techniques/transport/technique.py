@@ -17,10 +17,11 @@ from scipy.special import softmax
 
 from evenhand_curator.dataset.people import UNSEEN_GROUP, People
 from evenhand_curator.language import translatable
+from evenhand_curator.side_by_side import side_by_side
 from evenhand_curator.techniques.base import Setup, Technique
-from evenhand_curator.techniques.cells.balancing import Balancing, MoveLimits
-from evenhand_curator.techniques.cells.risk import RiskCells, fit_risk_cells
 from evenhand_curator.techniques.derived import Derived
+from evenhand_curator.techniques.segments.balancing import Balancing, MoveLimits
+from evenhand_curator.techniques.segments.risk import RiskSegments, fit_risk_segments
 from evenhand_curator.techniques.transport.coupling import keep_level, keep_rank, keep_rank_or_absence
 from evenhand_curator.techniques.transport.network import Context, Network
 from evenhand_curator.techniques.transport.scale import Scale
@@ -47,10 +48,10 @@ class Transport(Technique):
     enough_rows = 300_000
 
     features: list[str]
-    risk: RiskCells
+    risk: RiskSegments
     balancing: Balancing
-    level_cells: StoredArray
-    """For each balanced level, the cell that has the same place in the ranking."""
+    level_segments: StoredArray = Field(alias="level_cells")
+    """For each balanced level, the segment that has the same place in the ranking."""
     scales: dict[str, Scale]
     """In the order that the columns are carried."""
     derived: dict[str, Derived]
@@ -60,38 +61,42 @@ class Transport(Technique):
 
     @classmethod
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
+        """x̃ⱼ = G⁻¹(F(xⱼ | x₁…xⱼ₋₁, g, i) | x̃₁…x̃ⱼ₋₁, k), for the risk segment i and its balanced level k.
+
+        One network gives both distributions: F is told the group, and G is not.
+        """
         from evenhand_curator.techniques.transport.learner import Column
         from evenhand_curator.techniques.transport.training import Rows, fit_network
 
-        risk, placement = fit_risk_cells(people, outcome, setup.own(TransportSettings).risk_model, setup.seed)
+        risk, placement = fit_risk_segments(people, outcome, setup.own(TransportSettings).risk_model, setup.seed)
         first = np.unique(people.person, return_index=True)[1]
         levels = int(np.clip(len(first) // _PEOPLE_A_LEVEL, _LEAST_LEVELS, _MOST_LEVELS))
-        balancing = Balancing.fit(people, placement, outcome, setup, replace(_LIMITS, cells=levels))
-        each, cell = people[first], placement.cell[first]
-        selection = select_columns(each, cell, setup.strata(outcome[first]))
+        balancing = Balancing.fit(people, placement, outcome, setup, replace(_LIMITS, segments=levels))
+        each, segment = people[first], placement.segment[first]
+        selection = select_columns(each, segment, setup.strata(outcome[first]))
         scales = {name: Scale.fit(each.features[name], setup.policy.min_cell) for name in selection.modelled}
         columns = [
             Column(scale.codes(people.features[name]), scale.exact_counts(each.features[name]), scale.ranges)
             for name, scale in scales.items()
         ]
-        context = Context.fit(each, placement.cells)
+        context = Context.fit(each, placement.segments)
         return cls(
             features=list(people.features),
             risk=risk,
             balancing=balancing,
-            level_cells=_level_cells(balancing.chances[each.group, cell].mean(axis=0), cell),
+            level_segments=_level_segments(balancing.chances[each.group, segment].mean(axis=0), segment),
             scales=scales,
             derived=selection.derived,
             blur=selection.blur,
             context=context,
-            network=fit_network(Rows(columns, people.group, placement.cell, people.person), context, setup.seed),
+            network=fit_network(Rows(columns, people.group, placement.segment, people.person), context, setup.seed),
         )
 
     def apply(self, people: People) -> pd.DataFrame:
-        return self._rows(people, self.risk.cell(people))
+        return self._rows(people, self.risk.segment(people))
 
     def release(self, people: People, trains: Array) -> pd.DataFrame:
-        return self._rows(people, self.risk.cell_in_release(people, trains))
+        return self._rows(people, self.risk.segment_in_release(people, trains))
 
     @property
     def left_out(self) -> list[str]:
@@ -101,21 +106,24 @@ class Transport(Technique):
     def unsteered_groups(self) -> list[int]:
         return self.balancing.unsteered
 
-    def _rows(self, people: People, cell: Array) -> pd.DataFrame:
+    def _rows(self, people: People, segment: Array) -> pd.DataFrame:
         people = replace(people, features=people.features[list(self.scales)])
         codes = np.empty((len(self.scales), len(people)), np.int16)
-        for start in range(0, len(people), _BATCH_ROWS):
+
+        def fill(start: int) -> None:
             batch = slice(start, start + _BATCH_ROWS)
-            codes[:, batch] = self._carry(people[batch], cell[batch])
+            codes[:, batch] = self._carry(people[batch], segment[batch])
+
+        side_by_side(fill, range(0, len(people), _BATCH_ROWS))
         columns = {name: scale.column(own) for (name, scale), own in zip(self.scales.items(), codes, strict=True)}
         columns |= {name: one.apply(columns[one.source]) for name, one in self.derived.items()}
         return pd.DataFrame({name: columns[name] for name in self.features if name in columns}, copy=False)
 
-    def _carry(self, people: People, cell: Array) -> list[Array]:
+    def _carry(self, people: People, segment: Array) -> list[Array]:
         """The released codes by column. The sums are in double precision, so that no batch size tips a draw."""
-        level = self.balancing.move(people, cell)
-        own = self.context.of(people.group, cell)
-        common = self.context.of(np.full(len(people), UNSEEN_GROUP), self.level_cells[level])
+        level = self.balancing.move(people, segment)
+        own = self.context.of(people.group, segment)
+        common = self.context.of(np.full(len(people), UNSEEN_GROUP), self.level_segments[level])
         true_state, released_state, carried = own @ self.network.start, common @ self.network.start, []
         for (name, scale), conditional in zip(self.scales.items(), self.network.conditionals, strict=True):
             true, draw = scale.codes(people.features[name]), partial(_draw, people, name)
@@ -133,8 +141,8 @@ class Transport(Technique):
         return carried
 
 
-def _level_cells(level_shares: Array, cell: Array) -> Array:
-    shares = np.bincount(cell) / len(cell)
+def _level_segments(level_shares: Array, segment: Array) -> Array:
+    shares = np.bincount(segment) / len(segment)
     return np.interp(level_shares.cumsum() - level_shares / 2, shares.cumsum() - shares / 2, np.arange(len(shares)))
 
 

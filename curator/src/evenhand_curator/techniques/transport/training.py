@@ -28,14 +28,14 @@ _GROUPLESS_SHARE = 0.25
 class Rows:
     columns: list[Column]
     group: Array
-    cell: Array
+    segment: Array
     person: Array
 
 
 def fit_network(rows: Rows, context: Context, seed: int) -> Network:
-    """Minimise -Σ_j log p(x_j | earlier x, group, risk cell), with each person drawn equally often.
+    """Minimise -Σ_j log p(x_j | earlier x, group, risk segment), with each person drawn equally often.
 
-    The group is hidden in part of each batch, so the same weights also give p(x_j | earlier x, risk cell) for
+    The group is hidden in part of each batch, so the same weights also give p(x_j | earlier x, risk segment) for
     everyone together. The two then differ where the groups do, and not by the noise of two separate fits.
     """
     threads = torch.get_num_threads()
@@ -53,18 +53,18 @@ def _descend(rows: Rows, context: Context, random: np.random.Generator) -> Netwo
     batches = _one_row_a_person(rows.person, steps * size, random).reshape(steps, size)
     is_groupless = np.arange(size) < _GROUPLESS_SHARE * size
 
-    contexts = context.of(rows.group[:1], rows.cell[:1]).shape[1]
+    contexts = context.of(rows.group[:1], rows.segment[:1]).shape[1]
     start = weights(random.normal(0, 0.3, (contexts, WIDTH)))
     learners = [Learner(column, contexts, random) for column in rows.columns]
     adam = Adam([start, *(parameter for learner in learners for parameter in learner.parameters)])
     decaying = [start.detach(), *(part for learner in learners for part in learner.decaying)]
     for step in track(range(steps), "Learning how the columns go together"):
         batch = batches[step]
-        given = tensor(context.of(np.where(is_groupless, UNSEEN_GROUP, rows.group[batch]), rows.cell[batch]))
+        given = tensor(context.of(np.where(is_groupless, UNSEEN_GROUP, rows.group[batch]), rows.segment[batch]))
         state, loss = given @ start, torch.zeros(())
         for learner, column in zip(learners, rows.columns, strict=True):
             arrays, codes = learner.arrays(), torch.as_tensor(column.codes[batch])
-            loss = loss + cross_entropy(Conditional(**arrays).logits(state, given), codes)
+            loss = loss + cross_entropy(Conditional(**arrays).logits(state, given, torch.relu_), codes)
             state = state + embedding(codes, arrays["embedding"])
         rate = _RATE / steps**0.5 * min(1, (step + 1) / _WARMING_STEPS, 2 * (1 - step / steps))
         adam.descend(loss, rate)

@@ -1,4 +1,4 @@
-"""One row of plausible values for each cell, under the features' own names and types."""
+"""One row of plausible values for each segment, under the features' own names and types."""
 
 from collections.abc import Iterator
 from typing import Self
@@ -17,30 +17,30 @@ class TypicalRows(Record):
     kinds: dict[str, Kind]
     levels: dict[str, list[str]]
     values: StoredArray
-    """By cell and column: a number, or a place in the column's `levels`. NaN is missing."""
+    """By segment and column: a number, or a place in the column's `levels`. NaN is missing."""
 
     @classmethod
     def of(cls, rows: pd.DataFrame) -> Self:
-        """One cell for each of these rows."""
+        """One segment for each of these rows."""
         kinds = kinds_of(rows)
         levels = {name: list(rows[name].array.categories) for name in kinds if kinds[name] == "category"}
         return cls(kinds=kinds, levels=levels, values=np.column_stack([as_numbers(rows[name]) for name in kinds]))
 
     @classmethod
-    def fit(cls, features: pd.DataFrame, cell: Array, cells: int, min_cell: int) -> Self:
-        """The value that most members have, or else their mean or commonest level. No two cells get the same row."""
+    def fit(cls, features: pd.DataFrame, segment: Array, segments: int, min_cell: int) -> Self:
+        """The value that most members have, or else their mean or commonest level. No two segments get the same row."""
         kinds = kinds_of(features)
         columns = [as_numbers(column) for _, column in features.items()]
         values = np.column_stack(
             [
-                _typical(column, kind, cell, cells, min_cell)
+                _typical(column, kind, segment, segments, min_cell)
                 for column, kind in zip(columns, kinds.values(), strict=True)
             ]
         )
         taken: set[bytes] = set()
         for place, row in enumerate(values):
             if row.tobytes() in taken:
-                others = _variations(row, columns, cell == place, min_cell)
+                others = _variations(row, columns, segment == place, min_cell)
                 values[place] = next((other for other in others if other.tobytes() not in taken), row)
             taken.add(values[place].tobytes())
         return cls.of(features.iloc[:0]).model_copy(update={"values": values})
@@ -48,31 +48,31 @@ class TypicalRows(Record):
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, cell: Array) -> pd.DataFrame:
+    def take(self, segment: Array) -> pd.DataFrame:
         columns = {
             name: categorical(np.nan_to_num(values, nan=-1).astype(np.intp), self.levels[name])
             if kind == "category"
             else typed(values, kind)
             for (name, kind), values in zip(self.kinds.items(), self.values.T, strict=True)
         }
-        return pd.DataFrame({name: column.take(cell) for name, column in columns.items()}, copy=False)
+        return pd.DataFrame({name: column.take(segment) for name, column in columns.items()}, copy=False)
 
 
-def _typical(column: Array, kind: Kind, cell: Array, cells: int, min_cell: int) -> Array:
+def _typical(column: Array, kind: Kind, segment: Array, segments: int, min_cell: int) -> Array:
     present = ~np.isnan(column)
-    holders = np.bincount(cell[present], minlength=cells)
+    holders = np.bincount(segment[present], minlength=segments)
     if kind == "category":
         levels = int(np.max(column[present], initial=0)) + 1
-        counts = np.bincount(cell[present] * levels + column[present].astype(np.intp), minlength=cells * levels)
-        values = counts.reshape(cells, levels).argmax(axis=1).astype(float)
+        counts = np.bincount(segment[present] * levels + column[present].astype(np.intp), minlength=segments * levels)
+        values = counts.reshape(segments, levels).argmax(axis=1).astype(float)
     else:
-        means = np.bincount(cell[present], column[present], cells) / holders.clip(1)
+        means = np.bincount(segment[present], column[present], segments) / holders.clip(1)
         values = means.round() if kind != "number" else np.array([float(f"{m:.{_SIGNIFICANT_DIGITS}g}") for m in means])
         # A value that over half of the members have is their median.
-        medians = pd.Series(column).groupby(cell).median().reindex(range(cells)).to_numpy()
-        shared = np.bincount(cell, column == medians[cell], cells)
+        medians = pd.Series(column).groupby(segment).median().reindex(range(segments)).to_numpy()
+        shared = np.bincount(segment, column == medians[segment], segments)
         values = np.where((2 * shared > holders) & (shared >= min_cell), medians, values)
-    return np.where(2 * holders > np.bincount(cell, minlength=cells), values + 0.0, np.nan)
+    return np.where(2 * holders > np.bincount(segment, minlength=segments), values + 0.0, np.nan)
 
 
 def _variations(row: Array, columns: list[Array], members: Array, min_cell: int) -> Iterator[Array]:

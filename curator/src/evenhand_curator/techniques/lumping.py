@@ -1,42 +1,45 @@
-"""Rare values point at a few people, so they are pooled before any technique sees them."""
+"""Rare values point at a few people, so they are lumped before any technique sees them."""
 
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from evenhand_curator.dataset.people import People
 from evenhand_curator.reading import spelling
 from evenhand_curator.reading.kinds import categorical, floats, kind_of, typed
 from evenhand_shared.records import Record
 
-POOL = "(other)"
+OTHER = "(other)"
 
 
 class Levels(Record):
     kept: list[str]
     fallback: int
-    """Where rare and unseen values go: the pool, or the commonest level if the pool would be rare too."""
-    pooled: int
+    """Where rare and unseen values go: the lump, or the commonest level if the lump would be rare too."""
+    lumped: int = Field(alias="pooled")
 
     @classmethod
     def fit(cls, column: pd.Series, people: People, min_cell: int) -> Self:
         levels, codes = column.array.categories, column.array.codes.astype(np.intp)
         heads = people.headcount(codes + 1, len(levels) + 1)[1:]
-        common = (heads >= min_cell) & (spelling.keys(levels) != POOL)
-        is_pooled = spelling.places(levels, levels[common]) < 0  # a rare 01 joins a common 1
-        in_pool = people.headcount(np.append(is_pooled, False)[codes].astype(np.intp), 2)[1]
-        pooled = np.count_nonzero(heads[~common])
-        if in_pool >= min_cell or not common.any():
-            return cls(kept=[*levels[common], POOL], fallback=common.sum(), pooled=pooled)
-        return cls(kept=list(levels[common]), fallback=heads[common].argmax(), pooled=pooled)
+        common = (heads >= min_cell) & (spelling.keys(levels) != OTHER)
+        is_lumped = spelling.places(levels, levels[common]) < 0  # a rare 01 joins a common 1
+        in_lump = people.headcount(np.append(is_lumped, False)[codes].astype(np.intp), 2)[1]
+        lumped = np.count_nonzero(heads[~common])
+        if in_lump >= min_cell or not common.any():
+            return cls(kept=[*levels[common], OTHER], fallback=common.sum(), lumped=lumped)
+        return cls(kept=list(levels[common]), fallback=heads[common].argmax(), lumped=lumped)
 
     def apply(self, column: pd.Series) -> pd.Categorical:
+        if column.array.categories.tolist() == self.kept:
+            return column.array
         places = spelling.places(column.array.categories, self.kept)
         return categorical(np.append(np.where(places < 0, self.fallback, places), -1)[column.array.codes], self.kept)
 
 
-class Pooling(Record):
+class Lumping(Record):
     categories: dict[str, Levels]
     constants: dict[str, float]
     """Yes/no columns in which one answer is rare, and the answer that everyone gets."""
@@ -52,20 +55,23 @@ class Pooling(Record):
         return cls(categories=categories, constants=constants)
 
     def apply(self, columns: pd.DataFrame) -> pd.DataFrame:
-        def pooled(name: str, column: pd.Series) -> object:
+        if not any(name in self.constants or name in self.categories for name in columns):
+            return columns.reset_index(drop=True)
+
+        def lumped(name: str, column: pd.Series) -> object:
             if name in self.constants:
                 return typed(np.where(column.isna(), np.nan, self.constants[name]), kind_of(column))
             return self.categories[name].apply(column) if name in self.categories else column.array
 
-        return pd.DataFrame({name: pooled(name, column) for name, column in columns.items()}, copy=False)
+        return pd.DataFrame({name: lumped(name, column) for name, column in columns.items()}, copy=False)
 
     @property
     def columns(self) -> list[str]:
-        return [*(name for name, levels in self.categories.items() if levels.pooled), *self.constants]
+        return [*(name for name, levels in self.categories.items() if levels.lumped), *self.constants]
 
 
 def _only_common_answer(column: pd.Series, people: People, min_cell: int) -> float | None:
-    if len(pd.unique(floats(column[:100]))) > 3:
+    if len(pd.unique(column.array[:100])) > 3:
         return None
     values = floats(column)
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)

@@ -1,6 +1,6 @@
-"""The cheapest random moves between cells that give every group the same distribution over them.
+"""The cheapest random moves between segments that give every group the same distribution over them.
 
-Under `error-rates` that holds within each outcome, though a move depends only on cell and group: a new
+Under `error-rates` that holds within each outcome, though a move depends only on segment and group: a new
 person has no outcome yet. Afterwards no model at all can treat the groups differently, up to the
 sampling error of the training rows, which the certificate measures. A person counts once, however many
 rows they have.
@@ -15,8 +15,8 @@ from scipy import sparse
 from evenhand_curator.dataset.people import People
 from evenhand_curator.linear_programme import cheapest
 from evenhand_curator.techniques.base import Setup, steering_groups
-from evenhand_curator.techniques.cells.merging import merge_cells
-from evenhand_curator.techniques.cells.shares import Placement, smoothed_counts
+from evenhand_curator.techniques.segments.merging import merge_segments
+from evenhand_curator.techniques.segments.shares import Placement, smoothed_counts
 from evenhand_shared.records import Array, Record, StoredArray
 
 _STEERING_PEOPLE = 100
@@ -29,18 +29,24 @@ _OVERLONG_COST = 10.0
 class MoveLimits:
     max_move: float = 1.0
     """As a share of the ranking by risk. It gives way only where the groups cannot be balanced within it."""
-    cells: int | None = None
+    segments: int | None = None
     distance_cost: float = 1e-3
     """What a squared move along the ranking costs, beside the Brier score. By default it only breaks ties."""
 
 
 class Balancing(Record):
     chances: StoredArray
-    """By group, input cell and output cell."""
+    """By group, input segment and output segment."""
     unsteered: list[int]
 
     @classmethod
     def fit(cls, people: People, placement: Placement, outcome: Array, setup: Setup, limits: MoveLimits) -> Self:
+        """Minimise Σ cost(g, i, j) · T(j | g, i) over chances T, by linear programming, so that for each stratum s
+
+        Σᵢ P(i | g, s) · T(j | g, i) = q(j | s)
+
+        is the same for every steering group g. Any other group then comes as close to q as it can.
+        """
         counts = smoothed_counts(people, placement, outcome)
         steering = np.append(steering_groups(people, setup.strata(outcome), _STEERING_PEOPLE), False)
         shares = counts @ setup.stratum_outcomes.T
@@ -49,8 +55,8 @@ class Balancing(Record):
 
         fine = _cheapest_moves(shares[steering], costs[steering])
         reached = np.einsum("giy,gij->jy", counts[steering], fine)
-        merged = merge_cells(reached, limits.cells, setup.policy.min_cell)
-        chances = np.empty((len(counts), placement.cells, merged.shape[1]))
+        merged = merge_segments(reached, limits.segments, setup.policy.min_cell)
+        chances = np.empty((len(counts), placement.segments, merged.shape[1]))
         chances[steering] = fine @ merged
         leader = np.flatnonzero(steering)[0]
         for group in np.flatnonzero(~steering):
@@ -61,16 +67,16 @@ class Balancing(Record):
         return cls(chances=chances, unsteered=np.flatnonzero(~steering[:-1]).tolist())
 
     @property
-    def cells(self) -> int:
+    def segments(self) -> int:
         return self.chances.shape[2]
 
-    def move(self, people: People, cell: Array) -> Array:
+    def move(self, people: People, segment: Array) -> Array:
         limits = self.chances.cumsum(axis=2)[..., :-1]
-        return (people.draw("balancing")[:, None] >= limits[people.group, cell]).sum(axis=1)
+        return (people.draw("balancing")[:, None] >= limits[people.group, segment]).sum(axis=1)
 
 
 def _move_costs(counts: Array, steering: Array, limits: MoveLimits) -> Array:
-    """By group, input and output cell: the Brier score of taking on that cell's risk, plus the distance."""
+    """By group, input and output segment: the Brier score of taking on that segment's risk, plus the distance."""
     weighted = counts / counts[-1].sum(axis=0) / 2
     # A group that only follows is solved alone, so its own size must not scale its costs.
     weighted[~steering] /= weighted[~steering].sum(axis=(1, 2), keepdims=True)
@@ -86,7 +92,7 @@ def _move_costs(counts: Array, steering: Array, limits: MoveLimits) -> Array:
 
 
 def _cheapest_moves(shares: Array, costs: Array, target: Array | None = None) -> Array:
-    """Chances by group, input and output cell. `shares` are by group, input cell and stratum.
+    """Chances by group, input and output segment. `shares` are by group, input segment and stratum.
 
     All groups reach one distribution: `target` as nearly as they can, or else the cheapest one, exactly.
     """
