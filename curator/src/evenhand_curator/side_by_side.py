@@ -4,6 +4,7 @@ Sums that a library splits among threads round differently, so a release would d
 tasks also keep the cores busier: most of these models are too small to split.
 """
 
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
@@ -53,7 +54,8 @@ def one_thread_each() -> Iterator[_Cores]:
     cores = _Cores(libraries, min([_MOST_WORKERS, *(one["num_threads"] for one in libraries.info())]))
     token = _cores.set(cores)
     try:
-        with libraries.limit(limits=1):
+        # Libraries set and restore the warning filters, which threads may do out of turn.
+        with libraries.limit(limits=1), warnings.catch_warnings():
             yield cores
     finally:
         _cores.reset(token)

@@ -156,7 +156,7 @@ def test_no_change_is_claimed_within_chance():
     *gaps, cost = shown["change"]["findings"]
     assert len(gaps) == 2 and all("Chance can explain" in sentence for sentence in gaps)
     assert shown["change"]["fewer_reached"] == -sum(own["tp"] for own in shown["change"]["groups"].values())
-    assert cost.startswith(f"Of these {(table['risk'] >= 0.5).sum():,} places")
+    assert cost.startswith(f"Of the {(table['risk'] >= 0.5).sum():,} places on the list")
 
 
 def test_the_citizens_section_repeats_the_caveats_in_the_curators_words():

@@ -84,10 +84,10 @@ def test_a_fraction_is_plural():
 @pytest.mark.parametrize(
     ("code", "places", "fewer", "expected"),
     [
-        ("en", 60, 2, "Of these 60 places, 2 fewer reach people who fell."),
-        ("en", 60, 1, "Of these 60 places, 1 fewer reaches people who fell."),
-        ("da", 60, -1, "Af disse 60 pladser går 1 mere til personer, der fell."),
-        ("da", 1, 1, "Af denne ene plads går 1 færre til personer, der fell."),
+        ("en", 60, 2, "Of the 60 places on the list, 2 fewer reach people who fell."),
+        ("en", 60, 1, "Of the 60 places on the list, 1 fewer reaches people who fell."),
+        ("da", 60, -1, "Af listens 60 pladser går 1 mere til personer, der fell."),
+        ("da", 1, 1, "Af listens ene plads går 1 færre til personer, der fell."),
     ],
 )
 def test_each_count_in_a_sentence_has_its_own_form(code, places, fewer, expected):
