@@ -10,7 +10,7 @@ import pandas as pd
 import xgboost
 
 from evenhand_curator import propose_settings, read_table
-from evenhand_curator.certificate import concealment
+from evenhand_curator.certificate import attacks, concealment
 from evenhand_curator.certificate.view import Sides
 from evenhand_curator.dataset.register import read_register
 from evenhand_curator.identity.keyed import Secret
@@ -34,7 +34,7 @@ def without_savings():
     stack.enter_context(patch.multiple(boosted, _WIDE_BINS=256, binned=sketched))
     stack.enter_context(patch.object(encoding, "_INDICATORS_IN_ALL", 10**9))
     stack.enter_context(patch.object(classifier, "_MOST_KINDS", 0))
-    stack.enter_context(patch.multiple(concealment, _KNOWN_ROWS=10**9, _KNOWN_VALUES=10**12))
+    stack.enter_context(patch.multiple(attacks, _FIRST=(10**9, 10**12), _MOST=(10**9, 10**12)))
     return stack
 
 

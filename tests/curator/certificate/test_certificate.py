@@ -4,6 +4,7 @@ import pytest
 from scipy.stats import binom
 
 from evenhand_curator import link, prepare, propose_settings, verify
+from evenhand_curator.certificate import attacks
 from evenhand_curator.certificate.bound import any_model_bound, margin
 from evenhand_shared.errors import Refused
 from evenhand_vendor import train
@@ -37,6 +38,16 @@ def test_the_look_up_adversary_finds_values_that_only_one_group_takes():
     marked = TABLE.assign(height=np.random.default_rng(1).integers(0, 600, len(TABLE)) + 0.5 * (TABLE["gender"] == "M"))
     release = prepare(marked, propose_settings(TABLE, **ROLES), technique="drop", secret=SECRET)
     assert release.certificate["concealment"]["adversaries"]["look-up"]["auc"] > 0.9
+
+
+def test_what_a_sample_is_too_small_to_find_is_still_found(monkeypatch):
+    monkeypatch.setattr(attacks, "_FIRST", (100, 10**6))
+    monkeypatch.setattr(attacks, "_LEAST_KNOWN", 100)
+    code = np.random.default_rng(1).integers(0, 1_500, len(TABLE))
+    table = TABLE[["citizen", "gender", "fell"]].assign(code=code + 0.5 * (TABLE["gender"] == "M"))
+    settings = propose_settings(table.assign(code=TABLE["height"]), **ROLES)
+    concealment = prepare(table, settings, technique="drop", secret=SECRET).certificate["concealment"]
+    assert concealment["verdict"] == "fail" and concealment["auc"] > 0.9
 
 
 def test_a_release_that_reveals_more_than_drop_is_refused():

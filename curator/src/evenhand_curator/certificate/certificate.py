@@ -13,9 +13,10 @@ from evenhand_curator.auditing.figures import Judgement, judgement
 from evenhand_curator.auditing.shift import Shift
 from evenhand_curator.auditing.suppression import mask_for
 from evenhand_curator.auditing.verdict import worst
+from evenhand_curator.certificate.attacks import covered_groups
 from evenhand_curator.certificate.baseline import Baseline
 from evenhand_curator.certificate.bound import any_model_bound
-from evenhand_curator.certificate.concealment import Concealment, covered_groups
+from evenhand_curator.certificate.concealment import Concealment
 from evenhand_curator.certificate.figures import (
     AgainstDrop,
     CertificateFigures,

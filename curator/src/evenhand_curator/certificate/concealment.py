@@ -14,48 +14,18 @@ from typing import Self
 
 import numpy as np
 
-from evenhand_curator.auditing.auc import Auc, auc_of
+from evenhand_curator.auditing.auc import Auc
 from evenhand_curator.auditing.intervals import Estimate, z_score
-from evenhand_curator.certificate.adversaries import ADVERSARIES, Adversary, quick_trees
+from evenhand_curator.certificate.adversaries import ADVERSARIES, quick_trees
+from evenhand_curator.certificate.attacks import Attack, Target, targets_in
 from evenhand_curator.certificate.view import View
-from evenhand_curator.dataset.people import headcount
 from evenhand_curator.side_by_side import side_by_side
 from evenhand_curator.techniques.base import Setup
 from evenhand_shared.manifest import Verdict
-from evenhand_shared.records import Array, Record
+from evenhand_shared.records import Record
 
 CONCEALED_AUC = 0.55
-_KNOWN_ROWS, _KNOWN_VALUES = 30_000, 3_000_000
-_SCORED_ROWS = 60_000
 _NOTICEABLE_GAIN = 0.01
-
-
-@dataclass(frozen=True)
-class Attack:
-    adversary: str
-    group: int
-    stratum: int
-    auc: Auc
-    balanced_error: float
-
-
-@dataclass(frozen=True)
-class Target:
-    """One group, to be told from the rest within one stratum."""
-
-    group: int
-    stratum: int
-    known: View
-    unknown: View
-    seed: int
-
-    def attack(self, name: str, adversary: Adversary) -> Attack:
-        score = adversary(self.known.features, self.known.group == self.group, self.unknown.features, self.seed)
-        member = self.unknown.group == self.group
-        auc = auc_of(score, member, self.unknown.person)
-        assert auc is not None
-        balanced_error = ((score[member] < 0.5).mean() + (score[~member] >= 0.5).mean()) / 2
-        return Attack(name, self.group, self.stratum, auc, float(balanced_error))
 
 
 class BestAttack(Record):
@@ -82,15 +52,27 @@ class Concealment:
 
     @classmethod
     def measure(cls, training: View, audit: View, setup: Setup, folds: int = 1) -> Self:
-        """With `folds`, the audit rows are one of that many parts that will be pooled."""
-        targets, is_complete = _targets(training, audit, setup, folds)
-        planned = [partial(one.attack, *adversary) for adversary in ADVERSARIES.items() for one in targets]
-        return cls(side_by_side(call, planned, "Attacking the release"), is_complete, 1 - setup.policy.confidence)
+        """With `folds`, the audit rows are one of that many parts that will be pooled.
+
+        The adversaries first learn from a sample. That can settle a fail, but for anything else they get every row.
+        """
+        targets, is_complete = targets_in(training, audit, setup, folds)
+
+        def against(targets: list[Target]) -> list[Attack]:
+            planned = [partial(one.attack, *adversary) for adversary in ADVERSARIES.items() for one in targets]
+            return side_by_side(call, planned, "Attacking the release")
+
+        error = 1 - setup.policy.confidence
+        if any(len(one.known) > 2 * one.first_rows for one in targets):
+            first = cls(against([one.sampled() for one in targets]), is_complete, error)
+            if first.verdict == "fail":
+                return first
+        return cls(against(targets), is_complete, error)
 
     @classmethod
     def while_it_can_pass(cls, training: View, audit: View, setup: Setup) -> Self:
         """As `measure`, but it stops at the first attack that rules out a pass. Most releases fail a quick one."""
-        targets, is_complete = _targets(training, audit, setup, 1)
+        targets, is_complete = targets_in(training, audit, setup, 1)
         so_far = cls([], is_complete, 1 - setup.policy.confidence)
         quick = replace(so_far, attacks=side_by_side(lambda one: one.attack("trees", quick_trees), targets[:2]))
         if quick.verdict == "fail":
@@ -162,41 +144,6 @@ class Concealment:
     def _best_by_target(self) -> dict[tuple[int, int], Auc]:
         ranked = sorted(self.attacks, key=lambda attack: attack.auc.value)
         return {(attack.group, attack.stratum): attack.auc for attack in ranked}
-
-
-def covered_groups(audit: View, setup: Setup, folds: int = 1) -> Array:
-    return np.flatnonzero(folds * headcount(audit.group, audit.person, audit.group.max() + 1) >= setup.policy.min_group)
-
-
-def target_groups(audit: View, setup: Setup, folds: int = 1) -> list[int]:
-    """Each covered group is told from all the rest. Of two, either one is the same task."""
-    covered = covered_groups(audit, setup, folds).tolist()
-    return covered[:1] if len(covered) == 2 else covered
-
-
-def _targets(training: View, audit: View, setup: Setup, folds: int) -> tuple[list[Target], bool]:
-    """Those with enough people, and whether that is all. The smaller stratum, which is harder to pass, is first."""
-    training, audit = training.once_each(), audit.once_each()
-    groups = target_groups(audit, setup, folds)
-    size = min(_KNOWN_ROWS, _KNOWN_VALUES // training.features.shape[1]) // max(len(groups) // 4, 1)
-    parts = {
-        stratum: (
-            training[setup.strata(training.outcome) == stratum].at_most(max(size, 2_000)),
-            audit[setup.strata(audit.outcome) == stratum].at_most(_SCORED_ROWS),
-        )
-        for stratum in np.unique(setup.strata(np.arange(2))).tolist()
-    }
-    wanted = [(group, stratum) for stratum in sorted(parts, key=lambda one: len(parts[one][1])) for group in groups]
-    possible = [
-        (group, stratum)
-        for group, stratum in wanted
-        if all(_has_enough(view, group, setup.policy.min_cell) for view in parts[stratum])
-    ]
-    return [Target(*one, *parts[one[1]], setup.seed) for one in possible], possible == wanted
-
-
-def _has_enough(view: View, group: int, min_cell: int) -> bool:
-    return bool((headcount((view.group == group).astype(np.intp), view.person, 2) >= max(min_cell, 2)).all())
 
 
 def _best(attacks: list[Attack], error: float) -> Estimate | None:

@@ -5,7 +5,8 @@ import pandas as pd
 
 from evenhand_curator.auditing.auc import auc_of_counts
 from evenhand_curator.auditing.intervals import z_score
-from evenhand_curator.certificate.concealment import CONCEALED_AUC, target_groups
+from evenhand_curator.certificate.attacks import target_groups
+from evenhand_curator.certificate.concealment import CONCEALED_AUC
 from evenhand_curator.certificate.view import View
 from evenhand_curator.reading.bins import value_codes
 from evenhand_curator.techniques.base import Setup

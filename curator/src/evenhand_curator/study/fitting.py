@@ -6,7 +6,8 @@ from threadpoolctl import threadpool_limits
 import evenhand_vendor
 from evenhand_curator.auditing.rule import Rule
 from evenhand_curator.catalogue import Traits
-from evenhand_curator.certificate.concealment import Attack, Concealment
+from evenhand_curator.certificate.attacks import Attack
+from evenhand_curator.certificate.concealment import Concealment
 from evenhand_curator.certificate.price import fidelity_by_column, overall
 from evenhand_curator.certificate.view import Sides, one_row_each
 from evenhand_curator.dataset.people import People

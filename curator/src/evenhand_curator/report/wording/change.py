@@ -31,7 +31,10 @@ def change_findings(before: Judgement, after: Judgement, _: Language, shift: Shi
 def cost_in_places(moved: Change, _: Language) -> Iterator[str]:
     if not moved.places or moved.fewer_reached is None:
         return
-    places, count = _.ngettext("the one place on the list", "the {count:,} places on the list", moved.places), abs(moved.fewer_reached)
+    places, count = (
+        _.ngettext("the one place on the list", "the {count:,} places on the list", moved.places),
+        abs(moved.fewer_reached),
+    )
     if not moved.fewer_reached:
         yield _("Of {places}, as many as before reach people who {happened}.", places=places)
         return
