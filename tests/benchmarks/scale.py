@@ -22,7 +22,6 @@ TECHNIQUES_THEN_DROP = [*(name for name in TECHNIQUES if name != "drop"), "auto"
 """The models train on the last, since it keeps every row distinct."""
 SHAPES = {
     "2,000": (2_000, 30, 12),
-    "50,000": (50_000, 30, 12),
     "100,000": (100_000, 30, 12),
     "1,000,000": (1_000_000, 30, 12),
     "1,000 columns": (10_000, 1_000, 12),
@@ -128,14 +127,14 @@ def api_calls(path):
     return times
 
 
-def api():
+def api(names):
     results = {}
-    for name, shape in SHAPES.items():
+    for name in names:
         with tempfile.TemporaryDirectory() as folder:
-            write_table(Path(folder, "register.csv"), *shape)
+            write_table(Path(folder, "register.csv"), *SHAPES[name])
             results[name] = api_calls(Path(folder, "register.csv"))
-    heading("Seconds, through the Python API", "Call", *SHAPES)
-    for call in results["2,000"]:
+    heading("Seconds, through the Python API", "Call", *names)
+    for call in results[names[0]]:
         line(call, *(f"{own[call]:.2f}" for own in results.values()))
 
 
@@ -163,10 +162,7 @@ def national():
         in_another_process(write_table, Path(folder, "register.csv"), 10_000_000, 30, 12)
         steps = [
             ["curator", "init", "register.csv", *FLAGS],
-            *(["curator", "prepare", f"--technique={name}"] for name in ("lfr", "transport", "di")),
-            ["vendor", "trust", "curator.pub"],
-            ["vendor", "train", "bundle.parquet"],
-            ["curator", "verify", "predictions.csv"],
+            *(["curator", "prepare", f"--technique={name}"] for name in ("lfr", "transport")),
         ]
         for step in steps:
             done = run(folder, *step, accept=ANY_VERDICT)
@@ -174,12 +170,13 @@ def national():
 
 
 if __name__ == "__main__":
-    sizes, shapes = list(SHAPES)[:4], list(SHAPES)[4:]
+    sizes, shapes = list(SHAPES)[:3], list(SHAPES)[3:]
     main(
         {
             "sizes": lambda: every_command(sizes),
             "shapes": lambda: every_command(shapes),
-            "api": api,
+            "api": lambda: api(sizes[:2]),
+            "api-large": lambda: api([sizes[2], *shapes]),
             "features": lambda: features(sizes),
             "national": national,
         }
