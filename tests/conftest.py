@@ -26,6 +26,11 @@ settings.load_profile("seeded")
 INIT = ["init", "register.csv", "--outcome", "fell", "--positive", "1", "--protected", "gender"]
 
 
+def pytest_make_parametrize_id(val, argname):
+    """A file's bytes may hold the time it was made, and workers refuse to run if their tests' names differ."""
+    return argname if isinstance(val, bytes) else None
+
+
 @dataclass
 class Office:
     """A folder in which both commands are run."""
