@@ -43,6 +43,8 @@ class Language(Formatter):
         if isinstance(value, list):
             return self.listed(value)
         formatted = format(value, format_spec)
+        if isinstance(value, float) and not formatted.strip("+-0.%"):
+            formatted = formatted.lstrip("+-")  # what rounds to zero has no direction
         if self.code == "da" and not isinstance(value, str):
             return formatted.translate(_SWAPPED_MARKS).replace("%", "\u00a0%")
         return formatted

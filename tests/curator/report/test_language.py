@@ -104,3 +104,17 @@ def test_users_text_is_never_a_template():
 def test_english_needs_no_babel():
     code = "import sys, evenhand_curator.language as own; own.ENGLISH('Pass'); sys.exit('babel' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("value", "spec", "expected"),
+    [
+        (-0.03, "+.1f", "0.0"),
+        (0.03, "+.1f", "0.0"),
+        (-0.0001, ".0%", "0%"),
+        (-0.3, "+.1f", "-0.3"),
+        (10.0, "+.0f", "+10"),
+    ],
+)
+def test_what_rounds_to_zero_has_no_sign(value, spec, expected):
+    assert Language().format_field(value, spec) == expected
