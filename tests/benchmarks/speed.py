@@ -37,6 +37,11 @@ def fastest(work, repeats=1):
     return min(results, key=lambda result: result[0])
 
 
+def in_turns(theirs, ours):
+    """Each side's least time. Turns keep a slow spell of the machine from falling on one side alone."""
+    return np.min([(fastest(theirs)[0], fastest(ours, 10)[0]) for _ in range(4)], axis=0)
+
+
 def report(work, peer, theirs, ours, note=""):
     line(work, peer, f"{theirs:.3g} s", f"{ours:.3g} s", f"{theirs / ours:,.1f}×", note)
 
@@ -75,8 +80,10 @@ def di(name):
     numbers = data.numeric
     frame = numbers.assign(group=data.group, label=data.outcome)
     dataset = BinaryLabelDataset(df=frame, label_names=["label"], protected_attribute_names=["group"])
-    theirs, _ = fastest(lambda: DisparateImpactRemover().fit_transform(dataset), 2)
-    ours, _ = fastest(lambda: Sanitise("di").fit_transform(numbers, data.outcome, group=data.group), 20)
+    theirs, ours = in_turns(
+        lambda: DisparateImpactRemover().fit_transform(dataset),
+        lambda: Sanitise("di").fit_transform(numbers, data.outcome, group=data.group),
+    )
     report(f"Fit and apply di to {numbers.shape[1]} numeric columns, {name}", "AIF360", theirs, ours)
 
 

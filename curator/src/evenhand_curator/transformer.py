@@ -20,7 +20,7 @@ from evenhand_curator.reading import spelling
 from evenhand_curator.reading.kinds import kinds_of
 from evenhand_curator.reading.table import Table, with_columns
 from evenhand_curator.settings import Policy
-from evenhand_curator.techniques.base import Setup, technique_settings
+from evenhand_curator.techniques.base import Setup, settings_of
 from evenhand_curator.techniques.sanitiser import Sanitiser
 from evenhand_shared.errors import BadInput
 from evenhand_shared.limits import LIMITS
@@ -118,7 +118,9 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         outcome, classes = pd.factorize(_one_a_row(y, "y", len(table)), sort=True)
         if len(classes) != 2 or outcome.min() < 0:
             raise BadInput(f"y must hold two classes, and no missing label, but it has {len(classes)} class(es).")
-        self.kinds_ = kinds_of(table.frame.drop(columns=[self._group_column, _PERSON], errors="ignore"))
+        self.kinds_ = {
+            name: kind for name, kind in kinds_of(table.frame).items() if name not in (self._group_column, _PERSON)
+        }
         if not self.kinds_:
             raise BadInput(f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required.")
         self.columns_, self.n_features_in_ = [str(name) for name in frame], frame.shape[1]
@@ -126,8 +128,8 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(self.columns_, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
-        own = technique_settings({self.technique: self.settings} if self.settings else {}, "settings")
-        setup = Setup(Policy(criterion=self.criterion), tuple(own.values()), self.seed)
+        own = (settings_of(self.technique, self.settings, "settings"),) if self.settings else ()
+        setup = Setup(Policy(criterion=self.criterion), own, self.seed)
         people = self._people(table)
         self.sanitiser_ = Sanitiser.fit(self.technique, people, outcome, setup)
         return people, outcome
@@ -162,14 +164,14 @@ class Sanitise(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         secret = Secret(hashlib.sha256(str(self.seed).encode()).digest())
         groups = read_groups(table, [self._group_column], {})
         group_names = group_names or groups.names
+        features = table.typed(self.kinds_)
+        identity = Identity(person=_PERSON if _PERSON in table.frame else None, columns=self.kinds_)
         return People(
-            features=table.typed(self.kinds_),
+            features=features,
             protected=table.typed({self._group_column: "category"}),
             group=spelling.places(groups.names, group_names)[groups.codes],
             group_names=group_names,
-            tokens=Identity(person=_PERSON if _PERSON in table.frame else None, columns=self.kinds_).tokens(
-                table, secret
-            ),
+            tokens=identity.tokens(table, secret, features),
             secret=secret,
         )
 
@@ -202,7 +204,9 @@ def _one_a_row(values: Any, name: str, rows: int) -> Array:
 
 
 def _like(X: Any, released: pd.DataFrame) -> pd.DataFrame:
-    return released.set_axis(X.index) if isinstance(X, pd.DataFrame) else released.reset_index(drop=True)
+    own = released.copy()  # an unchanged column would be a read-only view of X
+    own.index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(own))
+    return own
 
 
 def _one_for_each_label(origin: Array, outcome: Array, seed: int) -> Array:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,3 +108,22 @@ class WithGroups(Sanitise):
 def test_scikit_learns_own_checks():
     results = check_estimator(WithGroups("erase"), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
+
+
+@pytest.mark.parametrize("technique", ["drop", "none", "di"])
+def test_the_result_is_the_callers_own(technique):
+    given = X[["height"]].copy()
+    sanitise = Sanitise(technique, settings={"level": 0} if technique == "di" else None)
+    for result in (sanitise.fit_transform(given, Y, group=GROUP), sanitise.transform(given, group=GROUP)):
+        result.loc[0, "height"] = -1
+        assert result["height"][0] == -1
+    assert given.equals(X[["height"]])
+
+
+def test_one_technique_does_not_load_the_others_libraries():
+    script = """
+import sys
+from evenhand_curator import Sanitise
+Sanitise("di", settings={"level": 0.5}).fit([[row] for row in range(99)], [0, 1, 1] * 33, group=["F"] * 50 + ["M"] * 49)
+sys.exit("xgboost" in sys.modules or "torch" in sys.modules)"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

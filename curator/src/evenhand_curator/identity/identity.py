@@ -22,10 +22,11 @@ class Identity(Record):
     def fits(self, table: Table) -> bool:
         return all(map(table.has, [self.person] if self.person else self.columns))
 
-    def tokens(self, table: Table, secret: Secret) -> Array:
+    def tokens(self, table: Table, secret: Secret, typed: pd.DataFrame | None = None) -> Array:
+        """`typed` spares reading the columns again, where the caller has them."""
         if self.person:
             return person_tokens(person_column(table, self.person), secret)
-        return secret.numbered(secret.row_tokens(table.typed(self.columns)))
+        return secret.numbered(secret.row_tokens(table.typed(self.columns) if typed is None else typed))
 
 
 def person_tokens(names: pd.Series, secret: Secret) -> Array:

@@ -57,7 +57,8 @@ class Secret:
         """Make equal tokens differ by their occurrence number."""
         place = np.arange(len(tokens))
         # By kind and then by place, in one sort of plain numbers.
-        kind, rows = np.divmod(np.sort(pd.factorize(tokens[:, 0])[0] * len(tokens) + place), max(len(tokens), 1))
+        both = np.sort(pd.factorize(tokens[:, 0])[0] << 32 | place)
+        kind, rows = both >> 32, both & (2**32 - 1)
         occurrence = np.empty(len(tokens), _WORD)
         occurrence[rows] = place - np.maximum.accumulate(place * (np.diff(kind, prepend=-1) > 0))
         return self.scramble("occurrence", np.column_stack([tokens[:, 0], tokens[:, 1] + occurrence]))

@@ -64,15 +64,16 @@ def as_texts(column: pd.Series) -> pd.Series:
 def as_categories(column: pd.Series) -> pd.Categorical:
     """Each value under its most common spelling, in sorted order. An empty cell is missing."""
     codes, texts = coded_texts(column)
-    rows = np.bincount(codes.astype(np.intp) + 1, minlength=len(texts) + 1)[1:]
-    shown = tidy(texts)
-    spellings = pa.table({"key": _key(shown), "shown": shown, "rows": rows})
-    used = spellings.filter((pc.field("rows") > 0) & (pc.field("key") != ""))
-    totals = used.group_by(["key", "shown"], use_threads=False).aggregate([("rows", "sum")])
-    ranked = totals.sort_by([("key", "ascending"), ("rows_sum", "descending"), ("shown", "ascending")])
-    levels = ranked.group_by("key", use_threads=False).aggregate([("shown", "first")])
-    level_of = pc.index_in(spellings["key"], levels["key"].combine_chunks()).fill_null(-1).to_numpy()
-    dtype = pd.CategoricalDtype(pd.Index(levels["shown_first"].to_pandas(), dtype="str"))
+    spelt = tidy(texts).dictionary_encode()
+    shown, spelling_of = spelt.dictionary, spelt.indices.to_numpy()
+    rows = np.bincount(spelling_of, np.bincount(codes.astype(np.intp) + 1, minlength=len(texts) + 1)[1:], len(shown))
+    spellings = pa.record_batch({"key": (key := _key(shown)), "rows": rows, "shown": shown})
+    used = spellings.filter((rows > 0) & (pc.binary_length(key).to_numpy() > 0))
+    ranked = used.take(pc.sort_indices(used, [("key", "ascending"), ("rows", "descending"), ("shown", "ascending")]))
+    level_keys = ranked["key"].unique()
+    levels = ranked["shown"].take(pc.index_in(level_keys, ranked["key"]))
+    level_of = pc.index_in(key, level_keys).fill_null(-1).to_numpy()[spelling_of]
+    dtype = pd.CategoricalDtype(pd.Index(levels, dtype="str"))
     return pd.Categorical.from_codes(np.append(level_of, np.int32(-1))[codes], dtype=dtype, validate=False)
 
 

@@ -81,8 +81,8 @@ class Table:
 
     def numbers(self, name: str) -> Array:
         """NaN where the cell is empty."""
-        if kind_of(self.column(name)) != "category":
-            values = floats(self.column(name))
+        if kind_of(column := self.column(name)) != "category":
+            values = floats(column)
         else:
             codes, numerals = self.numerals(name)
             mark = self._decimal_mark(name, codes, numerals)

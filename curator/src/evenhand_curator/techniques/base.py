@@ -1,6 +1,7 @@
 """The one interface of all techniques: fit on training rows, then apply to any row, alone or in a batch."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self, TypeVar
 
@@ -16,6 +17,8 @@ from evenhand_shared.records import Array, Record
 from evenhand_vendor.catalogue import Device
 
 Own = TypeVar("Own", bound=Record)
+
+_WITH_SETTINGS = [name for name, entry in TECHNIQUES.items() if entry.settings]
 
 
 @dataclass(frozen=True)
@@ -48,14 +51,19 @@ class Setup:
         return np.unique(strata)[:, None] == strata
 
 
-def technique_settings(written: TechniqueKeys, source: str = "curator.toml") -> dict[str, Record]:
+def technique_settings(written: TechniqueKeys) -> dict[str, Record]:
     """The settings of every technique that has any, with defaults for what is not `written`."""
-    classes = {name: entry.settings_class() for name, entry in TECHNIQUES.items() if entry.settings}
-    if unknown := [name for name in written if name not in classes]:
-        raise BadInput(f"{source}: {quoted(unknown)} has no settings. The techniques that do are {', '.join(classes)}.")
-    return {
-        name: kind.checked(written.get(name, {}), f"{source}, [techniques.{name}]") for name, kind in classes.items()
-    }
+    every: TechniqueKeys = {name: {} for name in _WITH_SETTINGS}
+    return {name: settings_of(name, keys, "curator.toml") for name, keys in (every | written).items()}
+
+
+def settings_of(name: str, keys: Mapping[str, object], source: str) -> Record:
+    """Loads that technique alone."""
+    if name not in _WITH_SETTINGS:
+        raise BadInput(
+            f"{source}: {quoted([name])} has no settings. The techniques that do are {', '.join(_WITH_SETTINGS)}."
+        )
+    return TECHNIQUES[name].settings_class().checked(keys, f"{source}, [techniques.{name}]")
 
 
 class Technique(Record):

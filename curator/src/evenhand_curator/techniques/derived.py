@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand_curator.reading.kinds import as_numbers
+from evenhand_curator.techniques.ranks import edges_below
 from evenhand_curator.techniques.segments.typical import TypicalRows
 from evenhand_shared.records import Array, Record, StoredArray
 
@@ -26,19 +27,21 @@ class Derived(Record):
     @classmethod
     def fit(cls, column: pd.Series, source: pd.Series, examples: Array) -> Self:
         """`examples` holds one row for each of the source's values."""
-        knots, order = np.unique(as_numbers(source.iloc[examples]), return_index=True)
-        return cls(source=source.name, knots=knots, values=TypicalRows.of(column.iloc[examples[order]].to_frame()))
+        knots, order = np.unique(as_numbers(source)[examples], return_index=True)
+        return cls(source=source.name, knots=knots, values=TypicalRows.of({column.name: column.take(examples[order])}))
 
     def apply(self, source: pd.Series) -> pd.Series:
-        which, values = pd.factorize(as_numbers(source), use_na_sentinel=False)
-        last = np.where(np.isnan(values), len(self.knots), np.count_nonzero(~np.isnan(self.knots))) - 1
-        return self.values.take(np.minimum(np.searchsorted(self.knots, values), last)[which]).iloc[:, 0]
+        numbers = as_numbers(source)
+        knot = edges_below(self.knots[~np.isnan(self.knots)][:-1], numbers)
+        knot[np.isnan(numbers)] = len(self.knots) - 1
+        (column,) = self.values.columns(knot).values()
+        return pd.Series(column, copy=False)
 
 
 def derived_columns(features: pd.DataFrame) -> dict[str, Derived]:
     """Each column that another determines, from the one with the most values."""
-    names, derived = list(features), dict[str, Derived]()
-    numbers = [as_numbers(column) for _, column in features.items()]
+    columns, derived = [column for _, column in features.items()], dict[str, Derived]()
+    numbers = [as_numbers(column) for column in columns]
     screened = np.array([_codes(own[:: len(own) // _SCREENED_ROWS + 1]) for own in numbers])
     determines = np.array([(screened == screened[:, _examples(own)]).all(axis=1) for own in screened])
     np.fill_diagonal(determines, False)
@@ -55,13 +58,13 @@ def derived_columns(features: pd.DataFrame) -> dict[str, Derived]:
         for one in candidates:
             chance_of_differing = 1 - ((counts[one] / len(features)) ** 2).sum()
             if repeats * chance_of_differing >= _LEAST_AGREEMENTS and (codes[one] == codes[one][examples]).all():
-                derived[names[one]] = Derived.fit(features[names[one]], features[names[source]], each_value)
+                derived[columns[one].name] = Derived.fit(columns[one], columns[source], each_value)
                 remaining.remove(one)
     return derived
 
 
 def _codes(numbers: Array) -> Array:
-    return pd.factorize(numbers)[0].astype(np.int32) + 1
+    return pd.factorize(numbers, size_hint=_SCREENED_ROWS)[0].astype(np.int32) + 1
 
 
 def _examples(codes: Array) -> Array:

@@ -22,10 +22,10 @@ from evenhand_curator.reading import spelling
 from evenhand_curator.reading.kinds import categorical, floats, kind_of, typed
 from evenhand_curator.techniques.base import Setup, Technique, steering_groups
 from evenhand_curator.techniques.derived import Derived, derived_columns
+from evenhand_curator.techniques.ranks import edges_below
 from evenhand_shared.records import Array, Record, StoredArray
 
 _MOST_KNOTS = 512
-_GRID = 8192
 
 
 class DiSettings(Record):
@@ -71,9 +71,9 @@ class CategoryRepair(Record):
     """Level 0 is a missing value."""
 
     @classmethod
-    def fit(cls, column: pd.Series, group: Array, steering: Array) -> Self:
-        levels = list(column.array.categories)
-        counts = _counts_by_group(column.array.codes.astype(np.intp) + 1, len(levels) + 1, group, len(steering))
+    def fit(cls, column: pd.Series, members: list[Array], steering: Array) -> Self:
+        levels, level = list(column.array.categories), column.array.codes.astype(np.intp) + 1
+        counts = np.array([np.bincount(level.take(rows), minlength=len(levels) + 1) for rows in members])
         return cls(levels=levels, moves=LevelRepair.fit(counts, steering))
 
     def apply(self, column: pd.Series, people: People, repaired: Array) -> pd.Categorical:
@@ -94,19 +94,15 @@ class NumberRepair(Record):
     presence: LevelRepair
 
     @classmethod
-    def fit(cls, column: pd.Series, group: Array, steering: Array) -> Self:
+    def fit(cls, column: pd.Series, members: list[Array], steering: Array) -> Self:
         numbers = floats(column)
-        present = ~np.isnan(numbers)
-        absent = np.bincount(group[~present], minlength=len(steering))
-        if not present.all():
-            numbers, group = (numbers[present], group[present]) if present.any() else (np.zeros(1), group[:1])
-        knot, knots = pd.factorize(numbers, sort=True)
-        if len(knots) > _MOST_KNOTS:
-            below_each = np.bincount(knot).cumsum() / len(knot)
-            kept = np.unique(np.searchsorted(below_each, np.linspace(0, 1 - 1e-12, _MOST_KNOTS)))
-            knots, knot = knots[kept], np.searchsorted(kept, np.arange(len(knots)))[knot]
-        counts = _counts_by_group(knot, len(knots), group, len(steering))
-        presence = LevelRepair.fit(np.column_stack([absent, counts.sum(axis=1) * present.any()]), steering)
+        ordered = [np.sort(numbers.take(rows)) for rows in members]  # missing values come last
+        knots = _knots([own[: own.searchsorted(np.nan)] for own in ordered])
+        counts = np.diff([own.searchsorted(knots, side="right") for own in ordered], prepend=0)
+        present = counts.sum(axis=1)
+        presence = LevelRepair.fit(np.column_stack([list(map(len, members)) - present, present]), steering)
+        if not present.any():
+            counts += 1
         up_to = _with_everyone(counts).cumsum(axis=1)
         up_to = up_to / up_to[:, -1:]
         leading = up_to[:-1][steering]
@@ -118,13 +114,15 @@ class NumberRepair(Record):
     def apply(self, column: pd.Series, people: People, repaired: Array) -> Array:
         numbers, group = floats(column), people.group
         present = ~np.isnan(numbers)
-        which, distinct = pd.factorize(numbers)
-        place = np.append(np.searchsorted(self.knots[:-1], distinct), 0).take(which)
+        place = edges_below(self.knots[:-1], numbers)
         place += np.multiply(group, len(self.knots), dtype=np.intp)
         draw = people.draw(f"di quantile {column.name}")
-        quantile = self.below[:, :-1].take(place) + draw * np.diff(self.below).take(place)
-        quantile[~present] = draw[~present]
-        values = self.values.take(_step_of(self.steps[:-1], quantile))
+        quantile = np.diff(self.below).take(place)
+        quantile *= draw
+        quantile += self.below[:, :-1].take(place)
+        np.copyto(quantile, draw, where=~present)
+        # A quantile that equals a step has passed it.
+        values = self.values.take(edges_below(np.nextafter(self.steps[:-1], 0), quantile))
         if not (self.presence.stay[:, 1] == 1).all() or not present.all():
             kept = self.presence.apply(present.astype(np.intp), group, people.draw(f"di level {column.name}"))
             values = np.where(kept, values, np.nan)
@@ -146,11 +144,10 @@ class DisparateImpactRepair(Technique):
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
         """A number x in group g becomes F⁻¹(F_g(x)), where F⁻¹(u) is the median over the groups of F_g⁻¹(u)."""
         steering = steering_groups(people, np.zeros(len(people), np.intp), setup.policy.min_group)
+        members = [np.flatnonzero(people.group == one) for one in range(len(steering))]
         derived = derived_columns(people.features)
         columns = {
-            name: (CategoryRepair if kind_of(column) == "category" else NumberRepair).fit(
-                column, people.group, steering
-            )
+            name: (CategoryRepair if kind_of(column) == "category" else NumberRepair).fit(column, members, steering)
             for name, column in people.features.items()
             if name not in derived
         }
@@ -165,7 +162,7 @@ class DisparateImpactRepair(Technique):
         repaired = people.draw("di") < self.level
         columns = {name: repair.apply(people.features[name], people, repaired) for name, repair in self.columns.items()}
         for name, derived in self.derived.items():
-            followed = derived.apply(pd.Series(columns[derived.source]))
+            followed = derived.apply(pd.Series(columns[derived.source], copy=False))
             columns[name] = (
                 followed if repaired.all() else followed.where(repaired, people.features[name].array)
             ).array
@@ -183,19 +180,17 @@ class DisparateImpactRepair(Technique):
         return self.unsteered
 
 
-def _step_of(steps: Array, quantile: Array) -> Array:
-    """How many `steps` lie at or below each quantile. A grid answers for most, which is quicker than searching."""
-    on_grid = np.bincount(np.ceil(steps * _GRID).astype(np.intp), minlength=_GRID + 2).cumsum()
-    found = np.where(on_grid[1:] == on_grid[:-1], on_grid[:-1], -1).take((quantile * _GRID).astype(np.intp))
-    unsure = np.flatnonzero(found < 0)
-    found[unsure] = np.searchsorted(steps, quantile[unsure], side="right")
-    return found
+def _knots(ordered: list[Array]) -> Array:
+    """The distinct values of these sorted arrays, or evenly spaced quantiles if there are too many."""
+    knots = np.unique(np.concatenate([_distinct(own) for own in ordered]))
+    if len(knots) > _MOST_KNOTS:
+        up_to = sum(own.searchsorted(knots, side="right") for own in ordered) / sum(map(len, ordered))
+        return knots[np.unique(np.searchsorted(up_to, np.linspace(0, 1 - 1e-12, _MOST_KNOTS)))]
+    return knots if len(knots) else np.zeros(1)
 
 
-def _counts_by_group(level: Array, levels: int, group: Array, groups: int) -> Array:
-    place = np.multiply(group, levels, dtype=np.intp)
-    place += level
-    return np.bincount(place, minlength=groups * levels).reshape(groups, levels)
+def _distinct(ordered: Array) -> Array:
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
 
 
 def _with_everyone(counts: Array) -> Array:

@@ -71,9 +71,9 @@ class Lumping(Record):
 
 
 def _only_common_answer(column: pd.Series, people: People, min_cell: int) -> float | None:
-    if len(pd.unique(column.array[:100])) > 3:
-        return None
     values = floats(column)
+    if len(np.unique(values[:: len(values) // 100 + 1])) > 3:
+        return None
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     answer = (values == low) + 2 * ((values == high) & (low != high))
     if np.isnan(low) or np.count_nonzero(answer) < np.count_nonzero(~np.isnan(values)):

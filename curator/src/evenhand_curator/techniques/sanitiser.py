@@ -64,7 +64,7 @@ class Sanitiser(VersionedRecord):
         l is fitted on all rows, and t on a keyed sample of the lumped ones.
         """
         kind = technique_named(name)
-        if len(np.unique(outcome)) < 2:
+        if outcome.all() or not outcome.any():
             raise BadInput("The training rows hold only one of the two outcomes. More rows are needed.")
         with step(f"Fitting {name}"):
             lumping = Lumping.fit(people, setup.policy.min_cell)

@@ -1,12 +1,12 @@
 """One row of plausible values for each segment, under the features' own names and types."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from evenhand_curator.reading.kinds import as_numbers, categorical, kinds_of, typed
+from evenhand_curator.reading.kinds import as_numbers, categorical, kind_of, kinds_of, typed
 from evenhand_shared.manifest import Kind
 from evenhand_shared.records import Array, Record, StoredArray
 
@@ -20,11 +20,12 @@ class TypicalRows(Record):
     """By segment and column: a number, or a place in the column's `levels`. NaN is missing."""
 
     @classmethod
-    def of(cls, rows: pd.DataFrame) -> Self:
+    def of(cls, rows: pd.DataFrame | Mapping[str, pd.Series]) -> Self:
         """One segment for each of these rows."""
-        kinds = kinds_of(rows)
-        levels = {name: list(rows[name].array.categories) for name in kinds if kinds[name] == "category"}
-        return cls(kinds=kinds, levels=levels, values=np.column_stack([as_numbers(rows[name]) for name in kinds]))
+        columns = dict(rows.items())
+        kinds = {name: kind_of(column) for name, column in columns.items()}
+        levels = {name: list(columns[name].array.categories) for name in kinds if kinds[name] == "category"}
+        return cls(kinds=kinds, levels=levels, values=np.column_stack(list(map(as_numbers, columns.values()))))
 
     @classmethod
     def fit(cls, features: pd.DataFrame, segment: Array, segments: int, min_cell: int) -> Self:
@@ -49,13 +50,16 @@ class TypicalRows(Record):
         return len(self.values)
 
     def take(self, segment: Array) -> pd.DataFrame:
+        return pd.DataFrame(self.columns(segment), copy=False)
+
+    def columns(self, segment: Array) -> dict[str, pd.api.extensions.ExtensionArray | Array]:
         columns = {
             name: categorical(np.nan_to_num(values, nan=-1).astype(np.intp), self.levels[name])
             if kind == "category"
             else typed(values, kind)
             for (name, kind), values in zip(self.kinds.items(), self.values.T, strict=True)
         }
-        return pd.DataFrame({name: column.take(segment) for name, column in columns.items()}, copy=False)
+        return {name: column.take(segment) for name, column in columns.items()}
 
 
 def _typical(column: Array, kind: Kind, segment: Array, segments: int, min_cell: int) -> Array:
