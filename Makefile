@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BENCH ?= speed peers handover municipality transport choice strength linkage verdicts together bound study scale faults lowest
-CPU_TORCH ?= torch==2.13.0+cpu
+CPU_TORCH ?= torch==2.16.0+cpu
 BIN := .venv/bin
 
 .PHONY: demo test lint bench translations
@@ -32,7 +32,7 @@ $(BIN)/python:
 # On Linux, plain torch brings several GB of CUDA libraries. `make CPU_TORCH=` asks for them all the same.
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(if $(CPU_TORCH),$(BIN)/python -m pip install --quiet "$(CPU_TORCH)" 2>/dev/null || echo "pip finds no $(CPU_TORCH); taking its default build.")
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --no-compile --editable .
 	touch $@
 
 .venv/installed-%: .venv/installed

@@ -7,7 +7,6 @@ import sys
 import tempfile
 import tomllib
 import venv
-from importlib.metadata import version
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -34,14 +33,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tests", nargs="*", default=["tests/test_stored_formats.py"], help="the test files to run")
     parser.add_argument("--venv", type=Path, help="keep the environment in this folder, and use it again")
-    parser.add_argument(
-        "--torch",
-        default=version("torch"),
-        help="its version. Default: the one in use, since an old one may be a CUDA build of several GB",
-    )
     options = parser.parse_args()
     bounds = lower_bounds()
-    wanted = bounds | {"torch": options.torch}
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.venv or Path(scratch, "venv")).resolve()
         venv.create(folder, with_pip=True, symlinks=os.name != "nt")
@@ -51,15 +44,15 @@ def main():
         def succeeds(*arguments):
             return subprocess.run([python, "-m", *arguments], cwd=ROOT, env=environment).returncode == 0
 
-        if not succeeds("pip", "install", "--quiet", ROOT, *TEST_TOOLS, *map("==".join, wanted.items())):
+        if not succeeds("pip", "install", "--quiet", ROOT, *TEST_TOOLS, *map("==".join, bounds.items())):
             sys.exit("The lowest versions cannot be installed together.")
         results = {
             "The demo": succeeds("evenhand_curator", "demo", "--out", Path(scratch, "demo")),
             " ".join(options.tests): succeeds("pytest", "--quiet", *options.tests),
         }
-    heading(f"The lowest versions, under Python {sys.version.split()[0]}", "Package", "Declared", "Tested")
+    heading(f"The lowest versions, under Python {sys.version.split()[0]}", "Package", "Version")
     for name, bound in bounds.items():
-        line(name, bound, wanted[name])
+        line(name, bound)
     heading("What they run", "Check", "Result")
     for name, passed in results.items():
         line(name, "passed" if passed else "FAILED")

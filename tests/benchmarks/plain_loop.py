@@ -9,8 +9,6 @@ from sklearn.svm import SVC
 from torch import nn
 from xgboost import XGBClassifier
 
-import tests.benchmarks.peer_inputs  # noqa: F401 (it quietens AIF360)
-
 NUMBERS = ["Age", "NumberAts", "LoanPeriod"]
 
 

@@ -1,5 +1,30 @@
-"""The curator's side of Evenhand. `__init__.pyi` lists its public API, and each name loads on first use."""
+"""The curator's side of Evenhand: its public API."""
 
-import lazy_loader
+lazy from evenhand_curator.air.raw import air_features
+lazy from evenhand_curator.api.audits import Audit, audit, verify
+lazy from evenhand_curator.api.joint_audits import JointAudit, combine
+lazy from evenhand_curator.api.lists import link
+lazy from evenhand_curator.api.releases import prepare
+lazy from evenhand_curator.api.studies import compare
+lazy from evenhand_curator.proposing.proposal import propose_settings
+lazy from evenhand_curator.reading.reader import read_table
+lazy from evenhand_curator.settings import About, Policy, Settings
+lazy from evenhand_curator.transformer import Sanitise
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "About",
+    "Audit",
+    "JointAudit",
+    "Policy",
+    "Sanitise",
+    "Settings",
+    "air_features",
+    "audit",
+    "combine",
+    "compare",
+    "link",
+    "prepare",
+    "propose_settings",
+    "read_table",
+    "verify",
+]

@@ -7,6 +7,9 @@ from importlib.resources import files
 from string import Formatter
 from typing import Any
 
+lazy from babel.messages.mofile import write_mo
+lazy from babel.messages.pofile import read_po
+
 from evenhand_curator.choices import LanguageCode
 
 _SWAPPED_MARKS = str.maketrans(",.", ".,")
@@ -61,9 +64,6 @@ def _translations(code: LanguageCode) -> NullTranslations:
     """Compiled in memory, so an edit to the .po file needs no further step."""
     if code == "en":
         return NullTranslations()
-    from babel.messages.mofile import write_mo
-    from babel.messages.pofile import read_po
-
     compiled = io.BytesIO()
     with files("evenhand_curator").joinpath(f"{code}.po").open("rb") as source:
         write_mo(compiled, read_po(source, abort_invalid=True))

@@ -1,7 +1,7 @@
 """Linear programmes, solved by SciPy's HiGHS."""
 
 from scipy.optimize import linprog
-from scipy.sparse import sparray, spmatrix
+from scipy.sparse import sparray
 
 from evenhand_shared.errors import EvenhandError
 from evenhand_shared.records import Array
@@ -12,7 +12,7 @@ from evenhand_shared.records import Array
 _METHODS = {"highs": {}, "highs-ipm": {"presolve": False}}
 
 
-def cheapest(costs: Array, constraints: Array | sparray | spmatrix, targets: Array) -> Array:
+def cheapest(costs: Array, constraints: Array | sparray, targets: Array) -> Array:
     """The x ≥ 0 with the least `costs` · x, among those with `constraints` @ x = `targets`. There must be one."""
     for method, options in _METHODS.items():
         result = linprog(costs, A_eq=constraints, b_eq=targets, method=method, options=options)

@@ -171,7 +171,7 @@ class Settings(VersionedRecord):
         _require_one_role([*self.roles.columns, *self.features, *self.withheld])
         return self
 
-    def overridden(self, **options: object) -> "Settings":
+    def overridden(self, **options: object) -> Settings:
         """These settings with some policy, source or release keys replaced. None keeps a key as it is."""
         content = self.model_dump()
         for key, value in options.items():

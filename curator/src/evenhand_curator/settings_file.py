@@ -14,6 +14,7 @@ from evenhand_curator.settings import Settings
 from evenhand_shared.errors import BadInput
 from evenhand_shared.files import read_bytes
 from evenhand_shared.records import Record
+lazy from evenhand_curator.techniques.base import technique_settings
 
 _SECTION_COMMENTS = {
     "features": "Only these columns ever leave. Each is a number, integer, boolean or category.",
@@ -46,8 +47,6 @@ def read_settings_if_any(folder: Folder) -> Settings | None:
 
 
 def settings_as_toml(settings: Settings) -> bytes:
-    from evenhand_curator.techniques.base import technique_settings
-
     document = tomlkit.document()
     document.add(tomlkit.comment("Evenhand's settings. Edit them freely; a flag overrides them for one run."))
     document.add("format", settings.format)

@@ -13,14 +13,10 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from threading import Event
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from evenhand_shared.progress import step
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_WORKERS = 8
 """Each holds a copy of its rows."""
@@ -61,7 +57,9 @@ def one_thread_each() -> Iterator[_Cores]:
         _cores.reset(token)
 
 
-def side_by_side(work: Callable[[Item], Result], items: Collection[Item], description: str = "") -> list[Result]:
+def side_by_side[Item, Result](
+    work: Callable[[Item], Result], items: Collection[Item], description: str = ""
+) -> list[Result]:
     """The results in order. With a `description`, progress is shown."""
     if len(items) < 2:
         return [work(item) for item in items]
@@ -77,7 +75,7 @@ def side_by_side(work: Callable[[Item], Result], items: Collection[Item], descri
 
 
 @contextmanager
-def meanwhile(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+def meanwhile[Result](work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
     """Begin `work` beside the block, and give the function that waits for its result."""
     with one_thread_each() as cores:
         own = replace(cores, abandoned=Event())

@@ -45,7 +45,7 @@ def read_transported(path: Path, identity: Path) -> bytes:
         raise BadInput(f"{path} is encrypted, and there is no key in {identity}. Name your key file with --identity.")
     try:
         return pyrage.decrypt(content, identities_in(identity))
-    except (pyrage.DecryptError, OSError):
+    except pyrage.DecryptError, OSError:
         raise Untrusted(
             f"{path} does not open with {identity}: it was altered, or encrypted to another key. Get a new copy "
             "from the curator."

@@ -69,7 +69,7 @@ def unseal(content: bytes, trusted: Keyring, source: str) -> Statement:
         payload = _from_base64(envelope["payload"])
         message = dsse_message(str(envelope["payloadType"]), payload)
         signatures = [(_from_base64(one["sig"]), str(one.get("keyid") or "")) for one in envelope["signatures"]]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         raise Untrusted(f"{source} is not a DSSE envelope. Get a new copy from the curator.") from None
     signer = signer_among(message, signatures, trusted, source)
     if envelope["payloadType"] != PAYLOAD_TYPE:

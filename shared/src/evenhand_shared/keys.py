@@ -28,7 +28,7 @@ def public_pem(key: Ed25519PublicKey) -> bytes:
 def read_public_key(path: Path) -> Ed25519PublicKey:
     try:
         key = serialization.load_pem_public_key(read_bytes(path))
-    except (ValueError, UnsupportedAlgorithm):
+    except ValueError, UnsupportedAlgorithm:
         key = None
     if not isinstance(key, Ed25519PublicKey):
         raise BadInput(f"{path} is not an Ed25519 public key. Use the curator.pub that `curator init` wrote.")

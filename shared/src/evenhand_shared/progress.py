@@ -4,9 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import TypeVar
 
-Item = TypeVar("Item")
 Advance = Callable[[], None]
 Listener = Callable[[str, int | None], AbstractContextManager[Advance]]
 
@@ -23,7 +21,7 @@ def step(description: str, total: int | None = None) -> AbstractContextManager[A
     return _listener.get()(description, total)
 
 
-def track(items: Collection[Item], description: str) -> Iterator[Item]:
+def track[Item](items: Collection[Item], description: str) -> Iterator[Item]:
     with step(description, len(items)) as advance:
         for item in items:
             yield item

@@ -83,7 +83,7 @@ class VersionedRecord(Record):
     def from_json(cls, text: bytes | str, source: str) -> Self:
         try:
             content = dict(json.loads(text))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise BadInput(f"{source} is damaged: it is not a JSON object. Restore it from a copy.") from None
         return cls.checked(content, source)
 

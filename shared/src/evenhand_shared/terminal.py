@@ -12,16 +12,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from evenhand_shared import __version__, progress
 from evenhand_shared.errors import BadInput, EvenhandError
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 
 def _require_folder(path: Path) -> Path:
@@ -154,10 +153,7 @@ class _ProgressDisplay:
         self.depth = 0
 
     @cached_property
-    def bars(self) -> "Progress":
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
+    def bars(self) -> Progress:
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
         return Progress(*columns, console=Console(stderr=True), transient=True)
 

@@ -1,4 +1,3 @@
-import ast
 import subprocess
 import sys
 from pathlib import Path
@@ -42,15 +41,6 @@ def test_danish_has_every_sentence_and_no_other(danish, tmp_path):
     in_source = {message.id for message in catalogue(tmp_path / "source.pot")}
     assert {message.id for message in danish} == in_source, "Run `make translations`."
     assert not danish.obsolete
-
-
-def test_no_sentence_hides_in_an_f_string(danish):
-    """Under Python 3.11, Babel does not look inside them."""
-    trees = [ast.parse(path.read_text(encoding="utf-8")) for path in SOURCE.rglob("*.py")]
-    parts = [part for tree in trees for part in ast.walk(tree) if isinstance(part, ast.FormattedValue)]
-    calls = [call for part in parts for call in ast.walk(part) if isinstance(call, ast.Call)]
-    marked = [call.args[0] for call in calls if getattr(call.func, "id", None) == "_"]
-    assert [text.value for text in marked if isinstance(text, ast.Constant) and text.value not in danish] == []
 
 
 def test_no_translation_is_empty_or_fuzzy(danish):

@@ -28,6 +28,7 @@ _NAMED_AIDS = {
     "043303": ("Trykaflastning", 0.43, 0.1),
 }
 _FIRST_DAY = np.datetime64("2019-01-01")
+_DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,12 @@ def synthetic_register(rows: int = 2_144, seed: int = 0, *, biased: bool = True)
     gender = (random.random(people) >= _WOMEN).astype(int)
     male = gender if biased else (random.random(people) >= _WOMEN).astype(int)
     age = (random.normal(84.2 - 3 * male, 7.2).clip(65, 104)).astype(int)
-    day = _FIRST_DAY + random.integers(0, 600, people)
+    day = _FIRST_DAY + _DAY * random.integers(0, 600, people)
     loans = _loans(male, day, random)
 
     person = np.sort(np.append(np.arange(people), random.permutation(people)[: rows - people]))
     again = np.append(False, np.diff(person) == 0)
-    visits = pd.DataFrame({"person": person, "date": day[person] + again * random.integers(120, 400, rows)})
+    visits = pd.DataFrame({"person": person, "date": day[person] + _DAY * again * random.integers(120, 400, rows)})
     histories = Histories.of(loans, visits)
     aids = histories.features(histories.scheme(seed))
     frailty = random.normal(0, 0.5, people)[person]
@@ -93,9 +94,11 @@ def _loans(male: Array, day: Array, random: np.random.Generator) -> pd.DataFrame
     history = random.gamma(2.0, 1250 - 280 * male)[person]
     days_ago = history * random.uniform(0.02, 1, len(person)) ** np.where(kind < len(_NAMED_AIDS), 0.4, 1)
     later = (random.random(len(person)) < 0.04) & (kind >= len(_NAMED_AIDS))
-    lent = day[person] + np.where(later, random.integers(1, 500, len(person)), -days_ago.astype(int))
+    lent = day[person] + _DAY * np.where(later, random.integers(1, 500, len(person)), -days_ago.astype(int))
     returned = np.where(
-        random.random(len(person)) < 0.25, lent + random.integers(30, 2000, len(person)), np.datetime64("NaT")
+        random.random(len(person)) < 0.25,
+        lent + _DAY * random.integers(30, 2000, len(person)),
+        np.datetime64("NaT", "D"),
     )
     aid = pd.Categorical.from_codes(kind, list(_catalogue().values()))
     loans = pd.DataFrame({"person": person, "aid": aid, "lent": lent, "returned": returned})

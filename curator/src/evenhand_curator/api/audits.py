@@ -23,6 +23,7 @@ from evenhand_curator.report.wording.audit import worded_audit
 from evenhand_curator.report.wording.table import with_further_findings
 from evenhand_curator.settings import About, Policy, Roles
 from evenhand_shared.errors import BadInput
+lazy from evenhand_curator.report.pages import framed, page
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,16 +61,12 @@ class Audit(AuditResult):
         return self.for_publishing(language).content.model_dump()
 
     def to_html(self, language: LanguageCode = "en") -> str:
-        from evenhand_curator.report.pages import page
-
         return page(f"{self.template}.html", self.for_publishing(language), language)
 
     def __repr__(self) -> str:
         return "\n".join([f"Audit: {self.verdict}", *self.figures().findings])
 
     def _repr_html_(self) -> str:
-        from evenhand_curator.report.pages import framed
-
         return framed(self.to_html())
 
 

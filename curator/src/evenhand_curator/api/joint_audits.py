@@ -16,6 +16,7 @@ from evenhand_shared.files import read_bytes
 from evenhand_shared.keys import Keyring, fingerprint, read_public_key
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.provenance import ENVELOPE_SUFFIX, check_file
+lazy from evenhand_curator.report.pages import framed, page
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,16 +36,12 @@ class JointAudit:
         return self.for_publishing(language).content.model_dump()
 
     def to_html(self, language: LanguageCode = "en") -> str:
-        from evenhand_curator.report.pages import page
-
         return page("combined.html", self.for_publishing(language), language)
 
     def __repr__(self) -> str:
         return "\n".join([f"Joint audit: {self.verdict}", *self.for_publishing().content.findings])
 
     def _repr_html_(self) -> str:
-        from evenhand_curator.report.pages import framed
-
         return framed(self.to_html())
 
 

@@ -19,6 +19,7 @@ from evenhand_curator.release.prepared import Prepared
 from evenhand_curator.report.wording.release import worded_release
 from evenhand_curator.settings import Settings
 from evenhand_shared.errors import BadInput
+lazy from evenhand_curator.report.pages import framed, page
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,16 +34,12 @@ class ReleaseInMemory(Prepared):
         return self.report["certificate"]
 
     def to_html(self) -> str:
-        from evenhand_curator.report.pages import page
-
         return page("release.html", self._published(), self.settings.release.language)
 
     def _published(self) -> Published[ReleaseFigures]:
         return publish(worded_release(self.figures, Language(self.settings.release.language)))
 
     def _repr_html_(self) -> str:
-        from evenhand_curator.report.pages import framed
-
         return framed(self.to_html())
 
 

@@ -51,7 +51,7 @@ class Assessment:
     """The curator has declared no rule, so caseworkers may act on any top of the list."""
     is_a_top: bool = False
 
-    def at_share_of(self, other: "Assessment") -> "Assessment":
+    def at_share_of(self, other: Assessment) -> Assessment:
         """These scores with as many flagged as `other` flags, since gaps depend on that."""
         return replace(self, cases=self.cases.at_share_of(other.cases), tests_the_top=False)
 
@@ -123,7 +123,7 @@ class Assessment:
         return [rate for rate in self.judged_rates if rate not in self.loose_rates]
 
     @cached_property
-    def tops(self) -> list["Assessment"]:
+    def tops(self) -> list[Assessment]:
         if not self.tests_the_top or self.cases.score is None:
             return []
         significance = replace(self.significance, family=self.significance.family * len(TOP_SHARES) / ERROR_FOR_TOPS)
@@ -178,7 +178,7 @@ class Assessment:
             else self.significance
         )
         signs = np.sign([hits / trials - base_hits / base_trials for hits, trials, base_hits, base_trials in readings])
-        is_tested = np.isin(list(RATES), [rate for family in self.families for rate in family])
+        is_tested = np.isin(list(RATES), [*family for family in self.families])
         passes = np.ones(signs[0].shape, bool) & is_tested
         fails, differs = np.array([(signs == signs[0]).all(axis=0) & is_tested] * 2)
         for hits, trials, base_hits, base_trials in readings:

@@ -1,12 +1,8 @@
 """Before and after, in people. The counts come from the figures alone, so hidden counts stay hidden."""
 
-from typing import TypeVar
-
 from evenhand_curator.auditing.figures import GroupFigures, Judgement
 from evenhand_curator.auditing.shift import Shift
 from evenhand_shared.records import Record
-
-Number = TypeVar("Number", int, float)
 
 
 class GroupChange(Record):
@@ -61,5 +57,5 @@ def _places(figures: Judgement) -> tuple[int, float] | None:
     return round(figures.rows * figures.flagged_share), figures.rows * figures.accuracy / 2
 
 
-def _difference(before: Number | None, after: Number | None) -> Number | None:
+def _difference[Number: (int, float)](before: Number | None, after: Number | None) -> Number | None:
     return None if before is None or after is None else after - before

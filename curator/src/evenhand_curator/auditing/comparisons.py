@@ -48,7 +48,7 @@ class Pair(Ratio):
     differs: bool
     hidden: bool
 
-    def against(self, reference: str) -> "Pair":
+    def against(self, reference: str) -> Pair:
         """With the reference second, if it is one of the two, as in the table of ratios."""
         if self.groups[0] != reference or not self.value:
             return self
@@ -86,7 +86,7 @@ class Comparer:
         """By stratum, pair and rate, as recorded."""
         assert self.assessment.strata
         whole, shown = self.assessment.strata.tally, replace(self, unit=1).shown
-        tallies = map(Tally, whole.cells, whole.heads, whole.people, whole.design_effects)
+        tallies = map(Tally, whole.cells, whole.heads, whole.people, whole.design_effects, strict=True)
         hits, trials = np.stack(list(map(shown, tallies)), axis=1)
         return paired(hits, trials, first, second)
 
@@ -121,7 +121,8 @@ class Comparer:
         for counts in readings:
             z = assessment.significance.ratio_z(counts)
             limits.append([ratio_interval(*counts, z), difference_interval(*counts, z)])
-        low, high = np.array(limits)[:, :, 0].min(axis=0), np.array(limits)[:, :, 1].max(axis=0)
+        ends: Array = np.array(limits)
+        low, high = ends[:, :, 0].min(axis=0), ends[:, :, 1].max(axis=0)
         if assessment.treated:
             # At full precision they could be solved for the counts of the treated. The band's edges stay exact.
             low[0], high[0] = np.exp(

@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+lazy from scipy.sparse import block_diag, coo_array
 
 from evenhand_curator.auditing.verdict import NAMED_CRITERIA
 from evenhand_shared.records import Array, Record
+lazy from evenhand_curator.linear_programme import cheapest
 
 MOST_GROUPS = 6
 _PRECISIONS = np.linspace(0.04, 1, 25)
@@ -49,7 +51,7 @@ class _Points:
     tpr: Array
 
     @classmethod
-    def of(cls, cells: Array, curves: list[Array]) -> "_Points":
+    def of(cls, cells: Array, curves: list[Array]) -> _Points:
         group = np.repeat(np.arange(len(curves)), [len(curve) for curve in curves])
         sizes = cells.sum(axis=1)
         return cls(
@@ -102,10 +104,6 @@ def compatibility(cells: Array, curves: list[Array]) -> list[Combination]:
 
 def _least(points: _Points, cost: Array) -> list[float | None]:
     """The least cost under each combination, or None where it cannot hold. Solved as one programme."""
-    from scipy.sparse import block_diag
-
-    from evenhand_curator.linear_programme import cheapest
-
     member = np.eye(points.group.max() + 1)[points.group].T
     owners, blocks, costs, targets = [], [], [], []
     for place, criteria in enumerate(_COMBINATIONS):
@@ -117,7 +115,7 @@ def _least(points: _Points, cost: Array) -> list[float | None]:
             costs.append(np.append(cost, np.full(slack.shape[1], _PENALTY)))
             targets.append(np.append(np.zeros(len(rows)), np.ones(len(member))))
             owners.append(place)
-    solution = cheapest(np.concatenate(costs), block_diag(blocks), np.concatenate(targets))
+    solution = cheapest(np.concatenate(costs), block_diag(list(map(coo_array, blocks))), np.concatenate(targets))
     parts = np.split(solution, np.cumsum([len(block_cost) for block_cost in costs])[:-1])
     found: list[list[float]] = [[] for _ in _COMBINATIONS]
     for owner, part in zip(owners, parts, strict=True):

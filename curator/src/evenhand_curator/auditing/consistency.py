@@ -21,7 +21,7 @@ class Neighbourhoods:
     nearest: Array
 
     @classmethod
-    def of(cls, features: pd.DataFrame, person: Array) -> "Neighbourhoods | None":
+    def of(cls, features: pd.DataFrame, person: Array) -> Neighbourhoods | None:
         order = np.random.default_rng(0).permutation(len(features))[:_CANDIDATES]
         chosen = order[~pd.Series(person[order]).duplicated().to_numpy()]
         if len(chosen) <= NEIGHBOURS:

@@ -153,10 +153,10 @@ def _merged(place: Array, cases: Cases, low: int, high: int, min_cell: int) -> l
     size = max(high, place.max() + 1)
     heads = cases.headcount(2 * place + cases.outcome, 2 * size).reshape(-1, 2)
     # One person may have rows in several bins, so bins are only sure to hold their largest headcount.
-    together = np.sum if cases.person is None else np.max
+    together = np.add if cases.person is None else np.maximum
     kept = [low]
     for start in range(low + 1, high):
-        sides = together(heads[kept[-1] : start], axis=0), together(heads[start:high], axis=0)
+        sides = together.reduce(heads[kept[-1] : start]), together.reduce(heads[start:high])
         if not is_small(np.array(sides), min_cell).any():
             kept.append(start)
     return kept

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+lazy from scipy.special import chdtrc
 
 from evenhand_curator.auditing.intervals import variances
 from evenhand_curator.auditing.tally import TRIALS, Cases, Tally
@@ -102,8 +103,6 @@ def pooled(counts: Counts) -> Counts:
 
 def chance_of_disagreement(counts: Counts) -> float | None:
     """The p-value of Cochran's Q: how often strata that share one true ratio would differ this much."""
-    from scipy.special import chdtrc
-
     hits, trials, base_hits, base_trials = counts
     if (usable := (trials > 0) & (base_trials > 0) & (hits + base_hits > 0)).sum() < 2:
         return None

@@ -7,7 +7,6 @@ taken to know each cell's total over all groups, so rows are hidden in company: 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -20,9 +19,7 @@ _NEGLIGIBLE_SHARE = 0.02
 _NOWHERE = -1
 
 
-Content = TypeVar("Content", bound=Record, covariant=True)
-Unpublished = TypeVar("Unpublished", bound=Record)
-_BY_SUPPRESSION = object()
+_BY_SUPPRESSION = sentinel("_BY_SUPPRESSION")
 
 
 class Counted(Record):
@@ -33,7 +30,7 @@ class Counted(Record):
 
 
 @dataclass(frozen=True)
-class Published(Generic[Content]):
+class Published[Content: Record]:
     """All that a page or a written JSON accepts. Only `publish` makes one."""
 
     content: Content
@@ -44,7 +41,7 @@ class Published(Generic[Content]):
             raise TypeError("Only publish() makes what may be published.")
 
 
-def publish(figures: Unpublished) -> Published[Unpublished]:
+def publish[Unpublished: Record](figures: Unpublished) -> Published[Unpublished]:
     if _holds_exact_counts(figures):
         raise TypeError("Exact counts are not for publishing.")
     return Published(figures, _BY_SUPPRESSION)
@@ -75,12 +72,12 @@ class Mask:
     """By group and cell, what turns a count into its stand-in from an earlier report. With it, no total is shown."""
 
     @classmethod
-    def nothing(cls, groups: int) -> "Mask":
+    def nothing(cls, groups: int) -> Mask:
         own = np.arange(groups)[:, None].repeat(2, axis=1)
         return cls(own, np.zeros((groups, 2), bool), np.zeros(groups, bool), False)
 
     @classmethod
-    def everything(cls, groups: int) -> "Mask":
+    def everything(cls, groups: int) -> Mask:
         return cls(np.full((groups, 2), _NOWHERE), np.ones((groups, 2), bool), np.ones(groups, bool), True)
 
     @property

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,8 +17,6 @@ from evenhand_curator.auditing.tally import CELLS, RATES, rate_places
 from evenhand_curator.criteria import CRITERIA
 from evenhand_shared.manifest import Verdict
 from evenhand_shared.records import Record
-
-AnyJudgement = TypeVar("AnyJudgement", bound=Judgement)
 
 
 class Reversal(Record):
@@ -124,7 +121,7 @@ def _reversal(without: Comparer, within: Comparer) -> Reversal | None:
     return Reversal(without=next(found), within=next(found))
 
 
-def _share_flagged_only(figures: AnyJudgement) -> AnyJudgement:
+def _share_flagged_only[AnyJudgement: Judgement](figures: AnyJudgement) -> AnyJudgement:
     def of_group(group: GroupFigures) -> GroupFigures:
         rates: dict[str, Rate] = {"selection": group.rates["selection"]}
         kept = {"rates": rates, "ratios": {"selection": group.ratios["selection"]}}

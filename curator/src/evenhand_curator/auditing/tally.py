@@ -73,15 +73,15 @@ class Cases:
             person, distinct = pd.factorize(self.person)
             object.__setattr__(self, "person", person if len(distinct) < len(person) else None)
 
-    def __getitem__(self, rows: Array) -> "Cases":
+    def __getitem__(self, rows: Array) -> Cases:
         columns = {name: getattr(self, name) for name in _BY_ROW + _BY_ROW_IN_TABLES}
         return replace(self, **{name: own[rows] for name, own in columns.items() if own is not None})
 
     @classmethod
-    def scored(cls, groups: Groups, outcome: Array, score: Array, rule: Rule, person: Array | None = None) -> "Cases":
+    def scored(cls, groups: Groups, outcome: Array, score: Array, rule: Rule, person: Array | None = None) -> Cases:
         return cls(groups, outcome, np.zeros(len(score), np.int8), score, person).under(rule)
 
-    def under(self, rule: Rule) -> "Cases":
+    def under(self, rule: Rule) -> Cases:
         """With the decisions that `rule` makes."""
         if self.score is None or rule.kind == "decisions":
             return replace(self, rule=rule)
@@ -97,7 +97,7 @@ class Cases:
             flagged[rows], tied[rows] = own.flagged, own.tied
         return replace(self, decision=flagged, rule=rule, tied=tied)
 
-    def at_share_of(self, other: "Cases") -> "Cases":
+    def at_share_of(self, other: Cases) -> Cases:
         """With as many flagged, from the top, as `other` flags of the same rows."""
         return self.under(Rule(kind="capacity", places=int(other.decision.sum())))
 
@@ -107,7 +107,7 @@ class Cases:
         return list(pd.Series(self.delivery).groupby(self.delivery).indices.values())
 
     @classmethod
-    def joined(cls, parts: Sequence["Cases"]) -> "Cases":
+    def joined(cls, parts: Sequence[Cases]) -> Cases:
         """Scored cases with the same group names, and no person in common."""
         own = [np.arange(len(part.outcome)) if part.person is None else part.person for part in parts]
         outcome, decision, score = (
@@ -159,7 +159,7 @@ class Tally:
         return self.cells if self.unweighted is None else self.unweighted
 
     @classmethod
-    def of(cls, cases: Cases) -> "Tally":
+    def of(cls, cases: Cases) -> Tally:
         groups = len(cases.groups.names)
         place = cases.groups.codes.astype(np.intp, copy=False) * 4 + cases.cell
         if cases.weight is not None:
@@ -177,7 +177,7 @@ class Tally:
         moments = np.array([[np.bincount(group, one * other, groups) for one in own.T] for other in own.T])
         return cls(cells, heads, np.bincount(group, minlength=groups), _design_effects(cells, moments))
 
-    def widened(self, variance: Array) -> "Tally":
+    def widened(self, variance: Array) -> Tally:
         """With a further `variance`, by group, on every rate."""
         hits, trials = self.cells @ HITS, self.cells @ TRIALS
         rate = (hits + 0.5) / (trials + 1)

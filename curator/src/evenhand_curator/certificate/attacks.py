@@ -38,7 +38,7 @@ class Target:
     """How many of the known rows a first attack learns from."""
     seed: int
 
-    def sampled(self) -> "Target":
+    def sampled(self) -> Target:
         return replace(self, known=self.known.at_most(self.first_rows))
 
     def attack(self, name: str, adversary: Adversary) -> Attack:

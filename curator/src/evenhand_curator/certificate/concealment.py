@@ -110,7 +110,7 @@ class Concealment:
             return "fail"
         return "pass" if self.estimate and self.is_complete and self.estimate.high <= CONCEALED_AUC else "inconclusive"
 
-    def reveals_more_than(self, other: "Concealment") -> bool:
+    def reveals_more_than(self, other: Concealment) -> bool:
         own, theirs = self._best_by_target(), other._best_by_target()
         z = z_score(self.error / 2 / max(len(own), 1))
         pairs = [(auc, theirs[target]) for target, auc in own.items() if target in theirs]

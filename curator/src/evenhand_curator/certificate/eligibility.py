@@ -25,7 +25,7 @@ class Candidate(Record):
         both = cls(technique=technique), cls(technique=technique, settings=TECHNIQUES[technique].adapted)
         return next((one for one in both if not breaches(one.foreseen(setup), setup.policy)), None)
 
-    def variants(self, setup: Setup) -> list["Candidate"]:
+    def variants(self, setup: Setup) -> list[Candidate]:
         """Those of its fits that the policy allows, or itself where its settings leave it no choice."""
         entry = TECHNIQUES[self.technique]
         if (

@@ -10,6 +10,7 @@ from evenhand_curator.certificate.concealment import CONCEALED_AUC
 from evenhand_curator.certificate.view import View
 from evenhand_curator.reading.bins import value_codes
 from evenhand_curator.techniques.base import Setup
+from evenhand_shared.records import Array
 
 _ROWS = 30_000
 _MOST_NAMED = 8
@@ -27,7 +28,7 @@ def proxies(training: View, audit: View, setup: Setup) -> dict[str, float]:
     found: dict[str, float] = {}
     for name in training.features:
         codes = value_codes(pd.concat([view.features[name] for view in views]), bins)
-        counts = np.bincount((codes * 4 + part) * groups + group, minlength=(codes.max() + 1) * 4 * groups)
+        counts: Array = np.bincount((codes * 4 + part) * groups + group, minlength=(codes.max() + 1) * 4 * groups)
         counts = counts.reshape(-1, 2, 2, groups)
         for target in (one for one in targets if one < groups):
             members, rows = counts[..., target], counts.sum(axis=-1)

@@ -36,19 +36,19 @@ class View:
     def __len__(self) -> int:
         return len(self.group)
 
-    def __getitem__(self, rows: Array) -> "View":
+    def __getitem__(self, rows: Array) -> View:
         if rows.dtype == bool and rows.all():
             return self
         features, *truth = vars(self).values()
         return View(features.iloc[rows], *(values[rows] for values in truth))
 
-    def once_each(self) -> "View":
+    def once_each(self) -> View:
         return self[self.stands_for_person]
 
-    def without(self, columns: Iterable[str]) -> "View":
+    def without(self, columns: Iterable[str]) -> View:
         return replace(self, features=self.features.drop(columns=list(columns)))
 
-    def at_most(self, size: int) -> "View":
+    def at_most(self, size: int) -> View:
         """Whole people, with about `size` rows between them."""
         return self if len(self) <= size else self[self.draw <= np.partition(self.draw, size)[size]]
 

@@ -1,20 +1,17 @@
 """Strata, and models, side by side in the terminal."""
 
-from typing import TYPE_CHECKING
-
 from evenhand_curator.cli.summaries import shown
 from evenhand_curator.language import Language
 from evenhand_shared.terminal import text_table
+lazy from evenhand_curator.auditing.comparisons import Ratio
+lazy from evenhand_curator.auditing.models import ModelFigures
+lazy from evenhand_curator.auditing.strata_figures import StrataFigures
+lazy from evenhand_curator.report.words import VERDICT_NAMES
+lazy from evenhand_shared.manifest import Verdict
 
-if TYPE_CHECKING:
-    from evenhand_curator.auditing.comparisons import Ratio
-    from evenhand_curator.auditing.models import ModelFigures
-    from evenhand_curator.auditing.strata_figures import StrataFigures
-    from evenhand_shared.manifest import Verdict
 
-
-def strata_text(strata: "StrataFigures | None", heading: str, _: Language) -> str:
-    def interval(ratio: "Ratio") -> str:
+def strata_text(strata: StrataFigures | None, heading: str, _: Language) -> str:
+    def interval(ratio: Ratio) -> str:
         value, low, high = (shown(figure, ".2f", _) for figure in (ratio.value, ratio.low, ratio.high))
         ends = _("{low} to {high}", low=low, high=high)
         return value if ratio.value is None else f"{value} ({ends})"
@@ -31,7 +28,7 @@ def strata_text(strata: "StrataFigures | None", heading: str, _: Language) -> st
     return f"{title}\n{text_table(rows, 2)}"
 
 
-def models_text(models: "dict[str, ModelFigures]", _: Language) -> str:
+def models_text(models: dict[str, ModelFigures], _: Language) -> str:
     rows = [
         [
             name,
@@ -47,7 +44,5 @@ def models_text(models: "dict[str, ModelFigures]", _: Language) -> str:
     return text_table([headings, *rows], left=2)
 
 
-def _word(verdict: "Verdict | None", _: Language) -> str:
-    from evenhand_curator.report.words import VERDICT_NAMES
-
+def _word(verdict: Verdict | None, _: Language) -> str:
     return (_(VERDICT_NAMES[verdict]) if verdict else _("Not covered")).lower()

@@ -2,7 +2,7 @@
 
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
@@ -10,9 +10,7 @@ from evenhand_curator import workspace
 from evenhand_curator.cli.options import HERE, OFFICE
 from evenhand_curator.passphrases import BACKUP_PASSPHRASE, NEW_PASSPHRASE, passphrase_for
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish, text_table
-
-if TYPE_CHECKING:
-    from evenhand_curator.vault.events import Event
+lazy from evenhand_curator.vault.events import Event
 
 commands = Typer()
 
@@ -114,7 +112,7 @@ def passphrase(
     finish(as_json, {"protected": not remove}, text, "make a new backup with `curator backup`")
 
 
-def _details(entry: "Event") -> str:
+def _details(entry: Event) -> str:
     values = {key: value for key in _SHOWN_DETAILS if (value := getattr(entry, key, None))}
     return ", ".join(f"{key} {_text(value)}" for key, value in values.items())
 

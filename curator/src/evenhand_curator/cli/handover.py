@@ -26,6 +26,12 @@ from evenhand_curator.reading.addresses import queries_for
 from evenhand_shared.errors import BadInput, UnknownKey, Untrusted, quoted
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish
 from evenhand_vendor.catalogue import Device
+lazy from evenhand_curator.settings import Policy
+lazy from evenhand_curator.vault.vault import Vault
+lazy from evenhand_curator.workspace.demo import demo as run_demo
+lazy from evenhand_shared.files import read_bytes
+lazy from evenhand_shared.keys import fingerprint, read_public_key
+lazy from evenhand_shared.provenance import check_file
 
 commands = Typer()
 
@@ -62,9 +68,7 @@ def demo(
         demo_together(out, municipalities, rows or 5_000, raw, language or "en", as_json)
     rows = rows or 100_000
     with command(as_json):
-        from evenhand_curator.workspace.demo import demo
-
-        before, after = demo(out, rows, raw=raw, language=language or "en")
+        before, after = run_demo(out, rows, raw=raw, language=language or "en")
         figures = {"unmitigated": before.audited.audit.figures(), "mitigated": after.audited.audit.figures()}
     finish(
         as_json,
@@ -115,8 +119,6 @@ def init(
 ) -> None:
     """Give each column a role, write curator.toml, and make the keys."""
     with command(as_json):
-        from evenhand_curator.settings import Policy
-
         policy = Policy.given(
             criterion=criterion, group_at_scoring=not no_group, chance_at_scoring=not no_chance, own_rows=own_rows,
             capacity=capacity, horizon_days=horizon, tolerance=tolerance,
@@ -321,11 +323,6 @@ def check(
 ) -> None:
     """Say who signed a file, and that it is unchanged. Exit code 5 means that it is not to be trusted."""
     with command(as_json):
-        from evenhand_curator.vault.vault import Vault
-        from evenhand_shared.files import read_bytes
-        from evenhand_shared.keys import fingerprint, read_public_key
-        from evenhand_shared.provenance import check_file
-
         given = key and read_public_key(key)
         try:
             found = check_file(file, read_bytes(file), {fingerprint(given): given} if given else Vault(HERE).keyring)

@@ -1,6 +1,6 @@
 """The commands for getting to know the data and choosing a technique: study, describe and features."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
@@ -11,9 +11,8 @@ from evenhand_curator.cli.summaries import bullets, shown, with_files, wrote
 from evenhand_curator.language import Language
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish, text_table
 from evenhand_vendor.catalogue import Preset
-
-if TYPE_CHECKING:
-    from evenhand_curator.study.figures import StudyFigures
+lazy from evenhand_curator.report.words import VERDICT_NAMES
+lazy from evenhand_curator.study.figures import StudyFigures
 
 commands = Typer()
 
@@ -145,9 +144,7 @@ def _listed(text: str | None) -> list[str] | None:
     return None if text is None else [name.strip().lower() for name in text.split(",") if name.strip()]
 
 
-def _grid_text(report: "StudyFigures", _: Language) -> str:
-    from evenhand_curator.report.words import VERDICT_NAMES
-
+def _grid_text(report: StudyFigures, _: Language) -> str:
     rows = [
         [name, shown(result.concealment.auc, ".2f", _)]
         + [

@@ -12,6 +12,14 @@ from evenhand_curator.criteria import CRITERIA
 from evenhand_curator.language import Language, translatable
 from evenhand_shared.errors import BadInput
 from evenhand_shared.terminal import AsJson, OutFolder, command
+lazy from evenhand_curator.api.audits import audit as audit_table
+lazy from evenhand_curator.auditing.table_figures import TableFigures
+lazy from evenhand_curator.reading.reader import read_table
+lazy from evenhand_curator.report.files import report_files
+lazy from evenhand_curator.settings import Policy
+lazy from evenhand_curator.settings_file import read_settings_if_any
+lazy from evenhand_curator.workspace.outputs import AUDIT_FILES, require_room
+lazy from evenhand_shared.files import write_files
 
 commands = Typer()
 
@@ -76,15 +84,6 @@ def audit(
     It needs no set-up. Where the folder has a curator.toml, its policy and contact details are used.
     """
     with command(as_json):
-        from evenhand_curator.api.audits import audit
-        from evenhand_curator.auditing.table_figures import TableFigures
-        from evenhand_curator.reading.reader import read_table
-        from evenhand_curator.report.files import report_files
-        from evenhand_curator.settings import Policy
-        from evenhand_curator.settings_file import read_settings_if_any
-        from evenhand_curator.workspace.outputs import AUDIT_FILES, require_room
-        from evenhand_shared.files import write_files
-
         if outcome is None and criterion and CRITERIA[criterion].is_given_outcome:
             raise BadInput(f"--criterion {criterion} judges mistakes, so it needs --outcome. Give it, or leave it out.")
         require_room(out, AUDIT_FILES, [table])
@@ -96,7 +95,7 @@ def audit(
         data = read_table(
             table, [*filter(None, [outcome]), *protected], decimal=decimal, sheet=sheet, encoding=encoding, sql=sql
         )
-        result = audit(
+        result = audit_table(
             data, outcome=outcome, positive=positive, negative=negative, protected=protected, reference=reference,
             person=person, also_by=also_by, bands=options.parsed_bands(bands), decision=decision, score=score,
             threshold=threshold, capacity=capacity, within=within, count=count, weight=weight,

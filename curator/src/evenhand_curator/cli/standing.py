@@ -1,7 +1,6 @@
 """The command that says where the service stands: status."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from typer import Typer
 
@@ -9,9 +8,7 @@ from evenhand_curator import workspace
 from evenhand_curator.cli.options import OFFICE
 from evenhand_curator.cli.summaries import bullets
 from evenhand_shared.terminal import AsJson, command, finish
-
-if TYPE_CHECKING:
-    from evenhand_curator.workspace.standing import Status
+lazy from evenhand_curator.workspace.standing import Status
 
 commands = Typer()
 
@@ -26,7 +23,7 @@ def status(as_json: AsJson = False) -> None:
     finish(as_json, found.model_dump() | {"due": due}, "\n".join(lines), _next_step(found))
 
 
-def _standing(found: "Status") -> Iterator[str]:
+def _standing(found: Status) -> Iterator[str]:
     if not found.release:
         yield "There is no release in use."
         return
@@ -55,7 +52,7 @@ def _standing(found: "Status") -> Iterator[str]:
             )
 
 
-def _due(found: "Status") -> Iterator[str]:
+def _due(found: Status) -> Iterator[str]:
     if found.overdue:
         yield f"Screenings that are past their horizon and have no outcome: {found.overdue:,}."
     if found.unlinked_batches:
@@ -68,7 +65,7 @@ def _due(found: "Status") -> Iterator[str]:
         yield "Some releases have expired. `curator forget --expired` lists what the vendor must delete."
 
 
-def _next_step(found: "Status") -> str:
+def _next_step(found: Status) -> str:
     if not found.release:
         return "make a release with `curator prepare`"
     if not found.audit:

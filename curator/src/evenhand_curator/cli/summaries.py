@@ -3,15 +3,16 @@
 import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from evenhand_curator.language import ENGLISH, Language
 from evenhand_shared.terminal import finish, text_table
-
-if TYPE_CHECKING:
-    from evenhand_curator.auditing.figures import Judgement
-    from evenhand_curator.release.figures import ReleaseFigures
-    from evenhand_shared.records import Record
+lazy from evenhand_curator.auditing.figures import Judgement
+lazy from evenhand_curator.criteria import CRITERIA
+lazy from evenhand_curator.release.figures import ReleaseFigures
+lazy from evenhand_curator.report.wording.verdict import percent_format, rule_sentence
+lazy from evenhand_curator.report.words import VERDICT_NAMES
+lazy from evenhand_shared.records import Record
 
 _WIDTH = 100
 _EXIT_CODES = {"pass": 0, "fail": 3, "inconclusive": 4}
@@ -25,7 +26,7 @@ def wrote(files: Iterable[Path], _: Language = ENGLISH) -> str:
     return _("Wrote {files}.", files=", ".join(map(str, files)))
 
 
-def with_files(result: "Record | Mapping[str, object]", files: Iterable[Path]) -> dict[str, object]:
+def with_files(result: Record | Mapping[str, object], files: Iterable[Path]) -> dict[str, object]:
     """The document that `--json` prints."""
     document = result if isinstance(result, Mapping) else result.model_dump(mode="json")
     return {**document, "files": [str(file) for file in files]}
@@ -35,12 +36,8 @@ def shown(value: float | None, spec: str, _: Language = ENGLISH) -> str:
     return "-" if value is None else _.format_field(value, spec)
 
 
-def audit_text(figures: "Judgement", *further: str) -> str:
+def audit_text(figures: Judgement, *further: str) -> str:
     """In the language of its findings."""
-    from evenhand_curator.criteria import CRITERIA
-    from evenhand_curator.report.wording.verdict import percent_format, rule_sentence
-    from evenhand_curator.report.words import VERDICT_NAMES
-
     _, groups = Language(figures.language), figures.groups.items()
     rates = {
         rate: _("Flagged") if rate == "selection" else rate.upper() for rate in CRITERIA[figures.criterion].judged_rates
@@ -75,17 +72,13 @@ def audit_text(figures: "Judgement", *further: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def verdict_text(figures: "Judgement") -> str:
-    from evenhand_curator.report.words import VERDICT_NAMES
-
+def verdict_text(figures: Judgement) -> str:
     _, (headline, *others) = Language(figures.language), figures.findings
     auc = f" (AUC {shown(figures.auc, '.3f', _)})" if figures.usefulness else ""
     return f"{_(VERDICT_NAMES[figures.verdict]).upper()}{auc}. {headline}\n{bullets(others)}".rstrip()
 
 
-def release_text(report: "ReleaseFigures") -> str:
-    from evenhand_curator.report.words import VERDICT_NAMES
-
+def release_text(report: ReleaseFigures) -> str:
     certificate = report.certificate
     concealment, fairness = certificate.concealment, certificate.fairness
     _ = Language(report.language)
@@ -103,7 +96,7 @@ def release_text(report: "ReleaseFigures") -> str:
     return "\n".join(lines)
 
 
-def finish_release(as_json: bool, report: "ReleaseFigures", files: list[Path]) -> NoReturn:
+def finish_release(as_json: bool, report: ReleaseFigures, files: list[Path]) -> NoReturn:
     _, (bundle, page) = Language(report.language), map(str, files[:2])
     send = _(
         "send the vendor {bundle} and curator.pub (not the report), for `vendor trust` and `vendor train`",
@@ -119,7 +112,7 @@ def finish_release(as_json: bool, report: "ReleaseFigures", files: list[Path]) -
 
 
 def finish_audit(
-    as_json: bool, figures: "Judgement", files: list[Path], next_steps: dict[str, str], text: str = ""
+    as_json: bool, figures: Judgement, files: list[Path], next_steps: dict[str, str], text: str = ""
 ) -> NoReturn:
     verdict, _ = figures.verdict, Language(figures.language)
     text = f"{text or audit_text(figures)}\n\n{wrote(files, _)}"

@@ -1,10 +1,11 @@
 """The command for several curators at once: combine."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import Annotated, NoReturn
 
 from typer import Argument, Option, Typer
 
+from evenhand_curator import workspace
 from evenhand_curator.choices import LanguageCode
 from evenhand_curator.cli import options
 from evenhand_curator.cli.comparisons import strata_text
@@ -13,9 +14,8 @@ from evenhand_curator.cli.summaries import finish_audit, verdict_text, with_file
 from evenhand_curator.language import Language, translatable
 from evenhand_shared.errors import BadInput
 from evenhand_shared.terminal import AsJson, OutFolder, command, finish
-
-if TYPE_CHECKING:
-    from evenhand_curator.combining.figures import CombinedFigures
+lazy from evenhand_curator.combining.figures import CombinedFigures
+lazy from evenhand_curator.workspace.joint_demo import joint_demo
 
 commands = Typer()
 
@@ -42,11 +42,9 @@ def combine(
 ) -> None:
     """One verdict from several curators' signed audits of one service. Exit code 0 is pass, 3 fail, 4 inconclusive."""
     with command(as_json):
-        from evenhand_curator.workspace.joint_audits import combine
-
         # After --key */curator.pub, all keys but the first arrive among the arguments.
         keys = [*key, *(path for path in audits if path.suffix == ".pub")]
-        done = combine(
+        done = workspace.combine(
             HERE, [path for path in audits if path.suffix != ".pub"], keys, out=out,
             same_groups=options.parsed_spellings(same_group), same_question=same_question, language=language,
         )  # fmt: skip
@@ -57,8 +55,6 @@ def demo_together(
     out: Path, municipalities: int, rows: int, raw: bool, language: LanguageCode, as_json: bool
 ) -> NoReturn:
     with command(as_json):
-        from evenhand_curator.workspace.joint_demo import joint_demo
-
         if raw:
             raise BadInput("--raw goes with the demo of one municipality. Leave out --raw or --municipalities.")
         done = joint_demo(out, municipalities, rows, language)
@@ -74,6 +70,6 @@ def demo_together(
     )
 
 
-def _joint_text(figures: "CombinedFigures") -> str:
+def _joint_text(figures: CombinedFigures) -> str:
     _ = Language(figures.language)
     return "\n\n".join(filter(None, [strata_text(figures.strata, _("Audit"), _), verdict_text(figures)]))

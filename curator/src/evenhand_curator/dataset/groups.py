@@ -23,13 +23,13 @@ class Groups:
     names: list[str]
     codes: Array
 
-    def __getitem__(self, rows: Array) -> "Groups":
+    def __getitem__(self, rows: Array) -> Groups:
         return Groups(self.names, self.codes[rows])
 
     def sizes(self) -> Array:
         return np.bincount(self.codes, minlength=len(self.names))
 
-    def present(self) -> "Groups":
+    def present(self) -> Groups:
         """Without the groups that have no row."""
         used = self.sizes() > 0
         if used.all():

@@ -25,7 +25,7 @@ class People:
     def __len__(self) -> int:
         return len(self.group)
 
-    def __getitem__(self, rows: Array | slice) -> "People":
+    def __getitem__(self, rows: Array | slice) -> People:
         return replace(
             self,
             features=self.features.iloc[rows].reset_index(drop=True),

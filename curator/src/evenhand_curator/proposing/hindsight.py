@@ -8,6 +8,7 @@ import pandas as pd
 
 from evenhand_curator.reading.kinds import floats, kind_of
 from evenhand_shared.records import Array
+lazy from evenhand_vendor.boosting import xgboost
 
 _TELLING_AUC = 0.98
 _MOST_COLUMNS = 8
@@ -21,7 +22,7 @@ class _Rows:
     values: Array
     outcome: Array
 
-    def only(self, columns: list[int]) -> "_Rows":
+    def only(self, columns: list[int]) -> _Rows:
         return _Rows(self.values[:, columns], self.outcome)
 
 
@@ -92,8 +93,6 @@ def _linear(learning: _Rows, held_out: _Rows) -> tuple[Array, Array]:
 
 
 def _trees(learning: _Rows, held_out: _Rows) -> tuple[Array, Array]:
-    from evenhand_vendor.boosting import xgboost
-
     width = learning.values.shape[1]
     bins, rounds = (256, 40) if width <= _MOST_COLUMNS else (32, 15)
     settings = {"objective": "binary:logistic", "max_depth": 4, "eta": 0.5, "max_bin": bins, "nthread": 1}

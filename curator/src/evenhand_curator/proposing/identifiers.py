@@ -119,8 +119,8 @@ def _are_days_of_birth(words: str, values: Array, ages: Sequence[Array]) -> bool
 def _is_serial(values: Array, texts: pd.Series, people: int) -> bool:
     """A running number, or long numbers that hardly repeat. Amounts crowd at the low end instead."""
     low, middle, high = np.quantile(values, [0.02, 0.5, 0.98])
-    evenly_spread = 0.4 < (middle - low) / ((high - low) or 1) < 0.6
-    consecutive = len(values) > 0.9 * (np.ptp(values) + 1)
+    evenly_spread = 0.4 < float((middle - low) / ((high - low) or 1)) < 0.6
+    consecutive = len(values) > 0.9 * (float(np.ptp(values)) + 1)
     long = texts.str.len().median() >= 8 or (texts.str.len().min() >= 6 and evenly_spread)
     unique = len(values) >= 0.99 * people
     return (len(values) > 0.2 * people and (long or (consecutive and len(values) > 200))) or (unique and evenly_spread)

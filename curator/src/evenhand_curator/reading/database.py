@@ -82,7 +82,7 @@ def _engine(url: str) -> sa.Engine:
         raise
     except ImportError as error:
         raise BadInput(f"{url} needs the driver {quoted([error.name or error])}. Install it with pip.") from None
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise BadInput(
             "The database's URL is not one that SQLAlchemy knows. Write it as postgresql://analyst@server/care or "
             "sqlite:///care.db."

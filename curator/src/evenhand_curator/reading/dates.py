@@ -39,7 +39,7 @@ def read_dates(table: Table, name: str, order: DateOrder | None) -> Array:
     )
     unreadable = np.isnat(dates) & ~texts.isin(MISSING_WORDS).to_numpy()
     table.reject(name, np.append(unreadable, False)[codes], "must hold dates", "Write them as 2027-01-31")
-    return np.append(dates, np.datetime64("NaT"))[codes]
+    return np.append(dates, np.datetime64("NaT", "D"))[codes]
 
 
 def _proven_order(first: pd.Series, second: pd.Series, separator: pd.Series) -> DateOrder | None:

@@ -3,6 +3,8 @@
 import re
 from codecs import BOM_UTF8
 
+lazy from bs4.dammit import UnicodeDammit
+
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.progress import notice
 
@@ -20,8 +22,6 @@ def decode(content: bytes, encoding: str | None = None, source: str = "The file"
         return _as_stated(content, encoding, source)
     if content in (b"", BOM_UTF8):
         return ""  # the library would warn that it had replaced characters
-    from bs4.dammit import UnicodeDammit
-
     decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
     if decoded.original_encoding in _ENCODINGS[1:] and b"\0" not in content:
         if _UTF8_LETTER.search(content):
@@ -36,7 +36,7 @@ def decode(content: bytes, encoding: str | None = None, source: str = "The file"
 def _as_stated(content: bytes, encoding: str, source: str) -> str:
     try:
         text = content.decode(encoding, errors="replace").removeprefix("\ufeff")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise BadInput(f"{quoted([encoding])} is not an encoding. Give one such as utf-8 or windows-1252.") from None
     if count := text.count("\ufffd"):
         line = text.count("\n", 0, text.index("\ufffd")) + 1

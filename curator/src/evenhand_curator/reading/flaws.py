@@ -27,7 +27,7 @@ def column_flaws(cells: Cells, keep: Array) -> dict[str, str]:
         name, column = cells.names[first], cells.columns[place]
         if first == place:
             if len(rows := np.flatnonzero(_is_error(column) & keep)):
-                examples = ", ".join(f"{cells.address(row, place)} has {column.iloc[row]}" for row in rows[:3])
+                examples = ", ".join(f"{cells.address(row, place)} has {column.iloc[row]}" for row in rows[:3].tolist())
                 flaws[name] = (
                     f"{quoted([name])} holds a spreadsheet's error in {len(rows):,} cell(s): {examples}. Correct or "
                     "empty them."
@@ -35,7 +35,7 @@ def column_flaws(cells: Cells, keep: Array) -> dict[str, str]:
         elif len(rows := np.flatnonzero(_differ(cells.columns[first], column) & keep)):
             flaws[name] = (
                 f"there is more than one column named {quoted([name])}, and they differ, first in "
-                f"{cells.address(rows[0], place)}. Rename or remove one."
+                f"{cells.address(int(rows[0]), place)}. Rename or remove one."
             )
     return flaws
 

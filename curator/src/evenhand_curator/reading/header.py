@@ -31,7 +31,7 @@ class Header:
 
 def find_header(rows: Sequence[Sequence[str]], expected: Sequence[str]) -> Header:
     wanted, rows = set(spelling.name_keys(expected)), rows[:SEARCHED_ROWS]
-    keys = iter(spelling.name_keys([cell for cells in rows for cell in cells]).tolist())
+    keys = iter(spelling.name_keys([*cells for cells in rows]).tolist())
     best = Header(0, 0, 0)
     for place, cells in enumerate(rows):
         names = [name for name in islice(keys, len(cells)) if name]

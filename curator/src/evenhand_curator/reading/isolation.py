@@ -4,16 +4,15 @@ import faulthandler
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor
 from functools import cache
-from typing import TypeVar
+
+lazy from joblib.externals.loky import ProcessPoolExecutor
 
 from evenhand_shared.errors import BadInput
-
-T = TypeVar("T")
 
 _IDLE_SECONDS = 10
 
 
-def isolated(read: Callable[[], T], source: str) -> T:
+def isolated[T](read: Callable[[], T], source: str) -> T:
     try:
         return _worker().submit(read).result()
     except BrokenExecutor:
@@ -26,8 +25,6 @@ def isolated(read: Callable[[], T], source: str) -> T:
 @cache
 def _worker() -> Executor:
     # Unlike the standard library's, this one does not run the user's script again as it starts.
-    from joblib.externals.loky import ProcessPoolExecutor
-
     return ProcessPoolExecutor(
         1, timeout=_IDLE_SECONDS, initializer=faulthandler.disable, env={"PYTHONFAULTHANDLER": ""}
     )

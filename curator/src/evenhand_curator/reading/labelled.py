@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import pyreadstat
 
 from evenhand_curator.reading.cells import Cells
 from evenhand_curator.reading.header import column_names
@@ -99,8 +100,6 @@ def _cells(
 
 
 def _parsed(content: bytes, kind: Format, source: str, encoding: str | None, **options: object) -> tuple[Any, Any]:
-    import pyreadstat
-
     if len(content) % kind.block:
         raise BadInput(f"{source} is not a readable {kind.package} file: it is cut short. Get a new copy.")
     try:

@@ -26,7 +26,7 @@ def read_parquet(content: bytes, source: str, limits: Limits) -> Cells:
         return Cells(column_names(names, len(names)), as_series(table.columns))
     except BadInput:
         raise
-    except (pa.ArrowException, OSError, ValueError, LookupError, OverflowError):
+    except pa.ArrowException, OSError, ValueError, LookupError, OverflowError:
         raise BadInput(f"{source} is a damaged Parquet file. Get a new copy.") from None
 
 

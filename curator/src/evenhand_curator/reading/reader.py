@@ -29,6 +29,8 @@ from evenhand_shared.files import read_bytes
 from evenhand_shared.limits import LIMITS, Limits
 from evenhand_shared.progress import notice, step
 from evenhand_shared.records import Array
+lazy from evenhand_curator.reading.database import read_query
+lazy from evenhand_curator.reading.workbook import read_sheet
 
 _GZIP, _PARQUET, _WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SQLITE = b"SQLite format 3\0"
@@ -56,8 +58,6 @@ def read_table(
         if query is None:
             cells, separator, has_header_row = _read_file(Path(path), expected, sheet, encoding, limits)
         else:
-            from evenhand_curator.reading.database import read_query
-
             cells, separator, has_header_row = read_query(source, query, limits, may_be_empty=may_be_empty), None, False
         keep, clutter = _rows_to_keep(cells, source)
         if not (keep.any() or (may_be_empty and cells.names)):
@@ -90,8 +90,6 @@ def _read_file(
     if labelled:
         return read_labelled(content, labelled, path, encoding, limits), None, False
     if content.startswith(_WORKBOOKS):
-        from evenhand_curator.reading.workbook import read_sheet
-
         return read_sheet(content, expected, sheet, source, limits), None, True
     text = decode(content, encoding, source)
     del content  # two copies of a large file at a time, not three
@@ -109,7 +107,7 @@ def _gunzip(content: bytes, source: str, limits: Limits) -> bytes:
             while file.read(2**24):
                 limits.require_unpacked(file.tell(), source)
         return gzip.decompress(content)
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         raise BadInput(f"{source} is a damaged gzip file. Get a new copy.") from None
 
 

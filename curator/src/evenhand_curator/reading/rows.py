@@ -25,7 +25,7 @@ class Rows:
     """How many cells each column has something in."""
 
     @classmethod
-    def of(cls, columns: list[pd.Series]) -> "Rows":
+    def of(cls, columns: list[pd.Series]) -> Rows:
         size = len(columns[0]) if columns else 0
         filled, leading, counts = np.zeros(size, np.int16), np.full((2, size), -1, np.int16), []
         for place, column in enumerate(columns):

@@ -35,7 +35,7 @@ class Table:
     _categories: dict[str, pd.Categorical] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, data: "pd.DataFrame | Table", source: str = "The table") -> "Table":
+    def of(cls, data: pd.DataFrame | Table, source: str = "The table") -> Table:
         if isinstance(data, Table):
             return data
         names = [str(name) for name in data.columns]
@@ -45,7 +45,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.frame)
 
-    def rows(self, keep: Array) -> "Table":
+    def rows(self, keep: Array) -> Table:
         return replace(self, frame=self.frame[keep], decimal=self.decimal or self._proven_mark)
 
     def has(self, name: str) -> bool:

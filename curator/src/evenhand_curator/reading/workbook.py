@@ -32,7 +32,7 @@ def read_sheet(content: bytes, expected: Sequence[str], sheet: str | None, sourc
             parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
             limits.require_unpacked(sum(part.file_size for part in parts), source)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    except (CalamineError, zipfile.BadZipFile):
+    except CalamineError, zipfile.BadZipFile:
         raise BadInput(f"{source} is not a readable workbook. Save it again, without a password.") from None
     if sheet is not None and sheet not in workbook.sheet_names:
         raise BadInput(f"{source} has no sheet {quoted([sheet])}, only {quoted(workbook.sheet_names)}.")

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+lazy from scipy.optimize import isotonic_regression
 
 from evenhand_shared.records import Array
 
@@ -20,8 +21,6 @@ class Chances:
     @classmethod
     def of(cls, score: Array, outcome: Array, person: Array) -> Self | None:
         """Bins of 50 people or more, joined until their rates rise (isotonic regression). None with fewer people."""
-        from scipy.optimize import isotonic_regression
-
         codes = pd.factorize(person)[0]
         weight = 1 / np.bincount(codes)[codes]
         levels, level = np.unique(score, return_inverse=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,7 @@ from evenhand_curator.release.row_ids import sorted_row_ids
 from evenhand_curator.settings import Settings
 from evenhand_shared.limits import LIMITS
 from evenhand_shared.records import Array, Record
-
-if TYPE_CHECKING:
-    from evenhand_curator.techniques.sanitiser import Released
+lazy from evenhand_curator.techniques.sanitiser import Released
 
 SPLITS = ["train", "audit", "score"]
 TOKENS, DRAW_TOKENS = ["token", "token_tail"], ["draw_token", "draw_token_tail"]
@@ -88,7 +86,7 @@ def is_true_row(rows: pd.DataFrame) -> Array:
 
 
 def outgoing(
-    delivery: str, released: "Released", secret: Secret, source_rows: Array, split: Array, outcome: Array
+    delivery: str, released: Released, secret: Secret, source_rows: Array, split: Array, outcome: Array
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table for the vendor, and the curator's `rows`. `split` is each person's place in `SPLITS`.
 

@@ -62,5 +62,5 @@ def _comparable_counts(known: pd.Series, new: pd.Series) -> Array:
     for code, (total, left) in enumerate(zip(totals, totals[::-1].cumsum()[::-1], strict=True)):
         if filled >= least and left >= least:
             place, filled = place + 1, 0
-        merged[code], filled = place, filled + total
+        merged[code], filled = place, filled + int(total)
     return np.array([np.bincount(part, minlength=place + 1) for part in np.split(merged[codes], [len(known)])])

@@ -28,7 +28,7 @@ class Listing:
     """Left off the list, since a place goes to a person and not to a row."""
 
     @classmethod
-    def of(cls, delivery: Delivery, submission: Submission, policy: Policy, places: int | None = None) -> "Listing":
+    def of(cls, delivery: Delivery, submission: Submission, policy: Policy, places: int | None = None) -> Listing:
         if places is not None and places < 1:
             raise BadInput("--places must be 1 or more.")
         rule, every_row = (

@@ -38,11 +38,11 @@ class KeyedSides:
         sides = np.append(np.where(self.held_back, AUDIT, TRAINING), NEW).astype(np.int8)
         return sides[pd.Index(self.keys).get_indexer(keys)]
 
-    def without(self, keys: Array) -> "KeyedSides":
+    def without(self, keys: Array) -> KeyedSides:
         others = ~pd.Index(self.keys).isin(keys)
         return KeyedSides(self.keys[others], self.held_back[others])
 
-    def updated(self, keys: Array, held_back: Array) -> "KeyedSides":
+    def updated(self, keys: Array, held_back: Array) -> KeyedSides:
         others = self.without(keys)
         return KeyedSides(np.append(others.keys, keys), np.append(others.held_back, held_back))
 
@@ -78,7 +78,7 @@ class Split:
     """Kept apart, since a key of that format may be another person's today."""
     registers: tuple[EarlierRegister, ...] = ()
 
-    def extended(self, register: Register, audit_share: float) -> tuple["Split", Array]:
+    def extended(self, register: Register, audit_share: float) -> tuple[Split, Array]:
         """This split with the register's newcomers added, and which of its rows are held back."""
         people, keys = register.people, register.people.tokens[:, 0]
         first_rows = np.flatnonzero(~pd.Index(keys).duplicated())

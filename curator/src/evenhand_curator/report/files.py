@@ -1,7 +1,5 @@
 """A report as the files that are written: a page and its JSON twin."""
 
-from types import ModuleType
-
 from evenhand_curator.auditing.suppression import Published
 from evenhand_curator.choices import LanguageCode
 from evenhand_curator.report import pages
@@ -10,8 +8,8 @@ from evenhand_shared.records import Record, json_bytes
 
 
 def report_files(
-    name: str, report: Published[Record], language: LanguageCode, template: str | None = None, **charts: ModuleType
+    name: str, report: Published[Record], language: LanguageCode, template: str | None = None
 ) -> dict[str, bytes]:
     with step("Writing the report"):
-        html = pages.page(f"{template or name}.html", report, language, **charts)
+        html = pages.page(f"{template or name}.html", report, language)
         return {f"{name}.html": html.encode(), f"{name}.json": json_bytes(report.content.model_dump(mode="json"))}

@@ -1,28 +1,26 @@
 """Published figures in, one self-contained HTML page out. A page sees nothing that its JSON twin lacks."""
 
 from functools import lru_cache
-from types import ModuleType
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-import evenhand_curator.report
 from evenhand_curator.auditing.comparisons import SMALL_GROUPS
 from evenhand_curator.auditing.suppression import Published
 from evenhand_curator.choices import LanguageCode
 from evenhand_curator.criteria import CRITERIA
 from evenhand_curator.language import Language
-from evenhand_curator.report import words
+from evenhand_curator.report import all_charts, words
 from evenhand_curator.report.wording.verdict import percent_format, rule_sentence
 from evenhand_shared import __version__
 from evenhand_shared.records import Record
 
 
-def page(template: str, report: Published[Record], language: LanguageCode, **charts: ModuleType) -> str:
+def page(template: str, report: Published[Record], language: LanguageCode) -> str:
     if not isinstance(report, Published):
         raise TypeError("A page shows only what may be published.")
     outcome = words.speaking_of(report.content, language).outcome
-    return _environment(language, outcome).get_template(template).render(report=report.content, **charts)
+    return _environment(language, outcome).get_template(template).render(report=report.content)
 
 
 @lru_cache(maxsize=4)
@@ -57,7 +55,7 @@ def _environment(language: LanguageCode, outcome: str) -> Environment:
         words=words,
         criteria=CRITERIA,
         percent_format=percent_format,
-        charts=evenhand_curator.report,
+        charts=all_charts,
         version=__version__,
     )
     return environment

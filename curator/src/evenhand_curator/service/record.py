@@ -51,7 +51,7 @@ class ServiceRecord:
             entries[name] = known.fillna(unknown).astype(entries[name].dtype)
         return cls(lists, entries.drop(columns=["who", "values", "nth"]))
 
-    def observed_since(self, earlier: "ServiceRecord") -> Mapping[str, pd.DataFrame]:
+    def observed_since(self, earlier: ServiceRecord) -> Mapping[str, pd.DataFrame]:
         """By batch, what is to be stored now: all that is observed about those with a change."""
         columns = list(OBSERVED)
         changed = (self.entries[columns] != earlier.entries[columns]).any(axis=1)

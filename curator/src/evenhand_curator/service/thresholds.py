@@ -7,7 +7,7 @@ cheapest draws that make the rates equal are a linear programme. A capacity is o
 from typing import Self
 
 import numpy as np
-from scipy.sparse import block_diag, hstack, identity, vstack
+from scipy.sparse import block_diag, coo_array, eye_array, hstack, vstack
 
 from evenhand_curator.auditing.tally import Cases
 from evenhand_curator.choices import Goal
@@ -51,10 +51,10 @@ class Thresholds(VersionedRecord):
             )
         candidates, rates, costs = zip(*(_roc(cases[codes == group], policy) for group in fitted), strict=True)
         equal = 2 if goal == "equalised-odds" else 1
-        reached = block_diag([own[:equal] for own in rates])
-        sums = block_diag([np.ones((1, len(own))) for own in candidates])
+        reached = block_diag([coo_array(own[:equal]) for own in rates])
+        sums = block_diag([coo_array(np.ones((1, len(own)))) for own in candidates])
         rows = [
-            hstack([reached, -vstack([identity(equal)] * len(fitted))]),
+            hstack([reached, -vstack([eye_array(equal)] * len(fitted))]),
             hstack([sums, np.zeros((len(fitted), equal))]),
         ]
         targets = np.append(np.zeros(reached.shape[0]), np.ones(len(fitted)))

@@ -7,6 +7,7 @@ and a random draw to decide. It makes that one decision fair, and gives no ranki
 from importlib.util import find_spec
 
 import numpy as np
+lazy from fairlearn import reductions
 
 from evenhand_curator.certificate.view import Sides, one_row_each
 from evenhand_curator.criteria import CRITERIA
@@ -15,6 +16,7 @@ from evenhand_curator.techniques.base import Setup, steering_groups
 from evenhand_shared.errors import BadInput
 from evenhand_shared.records import Array
 from evenhand_vendor.encoding import Encoding
+lazy from evenhand_vendor.boosting import xgboost
 
 _ROWS = 30_000
 _ROUNDS = 20
@@ -37,10 +39,6 @@ def chances_of_a_flag(sides: Sides, others: list[People], setup: Setup) -> list[
     Exponentiated gradient seeks the saddle point of cost(Q) + λ·(γ(Q) - ε). A row's chance is Σ Q(h) h(x).
     """
     require_installed()
-    from fairlearn import reductions
-
-    from evenhand_vendor.boosting import xgboost
-
     people, outcome = sides.training, sides.training_outcome
     steers = steering_groups(people, setup.strata(outcome), setup.policy.min_group)[people.group]
     rows = np.intersect1d(people.sample("reduction", _ROWS), np.flatnonzero(steers & one_row_each(people, outcome)))

@@ -4,6 +4,8 @@ import warnings
 
 import numpy as np
 import pandas as pd
+lazy from statsmodels.regression.linear_model import OLS  # type: ignore[import-untyped, unused-ignore]
+lazy from statsmodels.tools.sm_exceptions import ModelWarning  # type: ignore[import-untyped, unused-ignore]
 
 from evenhand_curator.auditing.figures import number
 from evenhand_curator.dataset.groups import Groups
@@ -58,9 +60,6 @@ def nested_regressions(
 
 
 def _regression(step: str, terms: list[tuple[str, Array]], added: int, outcome: Array, person: Array) -> Regression:
-    from statsmodels.regression.linear_model import OLS  # type: ignore[import-untyped, unused-ignore]
-    from statsmodels.tools.sm_exceptions import ModelWarning  # type: ignore[import-untyped, unused-ignore]
-
     names, columns = zip(*terms, strict=True)
     # Columns that repeat each other are common in a register. They share one effect, and count once in the test.
     with warnings.catch_warnings(action="ignore", category=ModelWarning), np.errstate(all="ignore"):

@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING
+
+lazy from distributed import Client, wait
+lazy from joblib import Parallel, delayed, parallel_config
 
 from evenhand_curator.study.fitting import Fitted, run_task
 from evenhand_curator.study.plan import Material, Task
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.progress import notice
-
-if TYPE_CHECKING:
-    from distributed import Client
 
 _CONNECTING_SECONDS = 20
 _POLLING_SECONDS = 2
@@ -31,8 +30,6 @@ def run_tasks(
 
 
 def _locally(material: Material, tasks: Sequence[Task], jobs: int | None) -> Iterator[tuple[Task, Fitted]]:
-    from joblib import Parallel, delayed, parallel_config
-
     with parallel_config("loky", inner_max_num_threads=1):
         # No memory-mapping, which would put the register in a shared temporary folder.
         workers = Parallel(jobs or -1, return_as="generator_unordered", max_nbytes=None, batch_size=1)
@@ -48,7 +45,7 @@ def _on_cluster(material: Material, tasks: Sequence[Task], scheduler: str) -> It
         raise BadInput('--scheduler needs Dask. In the checkout, run: pip install ".[cluster]"') from None
     try:
         client = Client(scheduler, timeout=_CONNECTING_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError):
+    except OSError, ValueError, TypeError, RuntimeError:
         raise BadInput(
             f"No Dask scheduler answers at {quoted([scheduler])}. Check the address and TLS settings."
         ) from None
@@ -66,9 +63,7 @@ def _on_cluster(material: Material, tasks: Sequence[Task], scheduler: str) -> It
             ) from None
 
 
-def _results(client: "Client", material: Material, tasks: Sequence[Task]) -> Iterator[tuple[Task, Fitted]]:
-    from distributed import wait
-
+def _results(client: Client, material: Material, tasks: Sequence[Task]) -> Iterator[tuple[Task, Fitted]]:
     # A task rather than scattered data, so that the scheduler can make it again if a worker dies.
     shared = client.submit(partial(copy, material), pure=False)
     pending = {client.submit(partial(run_task, task=task), shared, pure=False, retries=2) for task in tasks}
@@ -82,7 +77,7 @@ def _results(client: "Client", material: Material, tasks: Sequence[Task]) -> Ite
             yield from (future.result() for future in done)
 
 
-def _require_a_worker(client: "Client") -> None:
+def _require_a_worker(client: Client) -> None:
     if not client.nthreads():
         notice(f"The Dask cluster has no workers. Waiting up to {_WORKERLESS_SECONDS} seconds for one.")
         deadline = time.monotonic() + _WORKERLESS_SECONDS

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,6 @@ from evenhand_curator.settings import Policy, Settings, TechniqueKeys
 from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.records import Array, Record
 from evenhand_vendor.catalogue import Device
-
-Own = TypeVar("Own", bound=Record)
 
 _WITH_SETTINGS = [name for name, entry in TECHNIQUES.items() if entry.settings]
 
@@ -34,7 +32,7 @@ class Setup:
         techniques = tuple(technique_settings(settings.techniques).values())
         return cls(settings.policy, techniques, settings.release.seed, settings.release.device)
 
-    def own(self, kind: type[Own]) -> Own:
+    def own[Own: Record](self, kind: type[Own]) -> Own:
         return next((one for one in self.techniques if isinstance(one, kind)), None) or kind()
 
     def with_own(self, own: Record) -> Self:
@@ -136,4 +134,4 @@ def steering_groups(people: People, strata: Array, least: int) -> Array:
     groups, parts = len(people.group_names), strata.max() + 1
     heads = people.headcount(people.group.astype(np.intp) * parts + strata, groups * parts).reshape(groups, parts)
     sizes = np.bincount(people.group, minlength=groups)
-    return (heads >= least).all(axis=1) | (sizes >= min(0.1 * len(people), sizes.max()))
+    return (heads >= least).all(axis=1) | (sizes >= min(0.1 * len(people), int(sizes.max())))

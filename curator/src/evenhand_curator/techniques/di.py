@@ -184,7 +184,9 @@ def _knots(ordered: list[Array]) -> Array:
     """The distinct values of these sorted arrays, or evenly spaced quantiles if there are too many."""
     knots = np.unique(np.concatenate([_distinct(own) for own in ordered]))
     if len(knots) > _MOST_KNOTS:
-        up_to = sum(own.searchsorted(knots, side="right") for own in ordered) / sum(map(len, ordered))
+        up_to: Array = np.sum([own.searchsorted(knots, side="right") for own in ordered], axis=0) / sum(
+            map(len, ordered)
+        )
         return knots[np.unique(np.searchsorted(up_to, np.linspace(0, 1 - 1e-12, _MOST_KNOTS)))]
     return knots if len(knots) else np.zeros(1)
 

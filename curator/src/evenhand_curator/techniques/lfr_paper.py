@@ -22,6 +22,7 @@ from evenhand_curator.techniques.segments.balancing import MoveLimits
 from evenhand_curator.techniques.segments.shares import Placement
 from evenhand_shared.records import Array, StoredArray
 from evenhand_vendor.encoding import Encoding, NumberColumn
+lazy from evenhand_curator.techniques.prototypes import fit_prototypes
 
 _BATCH_VALUES = 5_000_000
 _DECIMALS = 6
@@ -45,8 +46,6 @@ class PaperPrototypes(Technique):
 
     @classmethod
     def fit(cls, people: People, outcome: Array, setup: Setup) -> Self:
-        from evenhand_curator.techniques.prototypes import fit_prototypes
-
         own = setup.own(LfrSettings)
         covered = own.covered(people.features)
         encoding = Encoding.fit(people.features[covered], outcome)

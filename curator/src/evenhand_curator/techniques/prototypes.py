@@ -40,7 +40,7 @@ class Rows:
     member: Tensor
     """0/1 by row, stratum and group. A group too small to steer has no place in it."""
 
-    def __getitem__(self, rows: Tensor) -> "Rows":
+    def __getitem__(self, rows: Tensor) -> Rows:
         return Rows(*(tensor.index_select(0, rows) for tensor in vars(self).values()))
 
 

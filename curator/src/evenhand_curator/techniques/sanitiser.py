@@ -35,7 +35,7 @@ class Released:
     def features(self) -> pd.DataFrame:
         return pd.DataFrame(self.columns, copy=False)
 
-    def of_rows(self, chosen: Array) -> "Released":
+    def of_rows(self, chosen: Array) -> Released:
         """The part that comes from the marked rows, as if they had been released alone."""
         kept = np.flatnonzero(chosen[self.origin])
         place = chosen.cumsum() - 1

@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Self, TypeVar
+from typing import Self
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -17,7 +17,6 @@ from evenhand_shared.errors import BadInput, Untrusted
 from evenhand_shared.keys import Keyring, fingerprint
 from evenhand_shared.signature import dsse_message, verify_message
 
-Wanted = TypeVar("Wanted", bound=Event)
 _PAYLOAD_TYPE = "application/vnd.evenhand.ledger+json"
 
 
@@ -35,7 +34,7 @@ class Ledger:
                 signature = bytes.fromhex(keys.pop("signature"))
                 verify_message(_message(keys), signature, signer or keys["signer"], trusted, source)
                 intact = keys.get("previous") == (sha256(lines[number - 2]) if number > 1 else None)
-            except (ValueError, LookupError, TypeError, AttributeError, Untrusted):
+            except ValueError, LookupError, TypeError, AttributeError, Untrusted:
                 intact = False
             if not intact:
                 raise Untrusted(f"{source} was edited or reordered at line {number}. Restore it from a backup.")
@@ -55,10 +54,10 @@ class Ledger:
         """The fingerprint of the key now in use."""
         return _signer_after(self.entries[-1])
 
-    def events(self, kind: type[Wanted]) -> list[Wanted]:
+    def events[Wanted: Event](self, kind: type[Wanted]) -> list[Wanted]:
         return [entry for entry in self.entries if isinstance(entry, kind)]
 
-    def added(self, event: Event, key: Ed25519PrivateKey, user: str | None = None) -> "Ledger":
+    def added(self, event: Event, key: Ed25519PrivateKey, user: str | None = None) -> Ledger:
         stamp = {
             "number": len(self.lines) + 1,
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -80,7 +79,7 @@ def _event(keys: Mapping[str, object], source: str) -> Event:
     """The line is rightly signed, so a kind or key that is unknown here is no sign of tampering."""
     try:
         return EVENTS[str(keys["event"])].model_validate(keys)
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         raise BadInput(f"{source} was written by a newer version of Evenhand. Upgrade this one.") from None
 
 

@@ -23,7 +23,7 @@ def read_private_key(path: Path, ask: Callable[[], str]) -> tuple[Ed25519Private
             key = serialization.load_pem_private_key(pyrage.passphrase.decrypt(content, passphrase), None)
         else:
             key = serialization.load_pem_private_key(content, None if passphrase is None else passphrase.encode())
-    except (ValueError, TypeError, pyrage.DecryptError):
+    except ValueError, TypeError, pyrage.DecryptError:
         key = None
     if not isinstance(key, Ed25519PrivateKey):
         cause = "is damaged; restore it from a backup" if passphrase is None else "does not open with that passphrase"

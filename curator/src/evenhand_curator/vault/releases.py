@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import pandas as pd
 
@@ -23,9 +23,7 @@ from evenhand_shared.errors import BadInput, quoted
 from evenhand_shared.files import new_private_folder, read_bytes, write_files
 from evenhand_shared.manifest import Manifest
 from evenhand_shared.records import VersionedRecord
-
-if TYPE_CHECKING:
-    from evenhand_curator.techniques.sanitiser import Sanitiser
+lazy from evenhand_curator.techniques.sanitiser import Sanitiser
 
 PERSONAL_TABLES = ("rows", "people", "register")
 ScoresKind = Literal["scores", "adjusted", "unadjusted", "observed"]
@@ -109,9 +107,7 @@ class Stored:
         technique, submissions = self.record.manifest.technique, history.submissions(self.vault.ledger)
         return Release(self.release, self.record.settings, rows, people, register, technique, submissions=submissions)
 
-    def sanitiser(self) -> "Sanitiser":
-        from evenhand_curator.techniques.sanitiser import Sanitiser
-
+    def sanitiser(self) -> Sanitiser:
         self._require_unexpired()
         path = self.release_path / SANITISER_FILE
         return Sanitiser.from_json(read_bytes(path), str(path))

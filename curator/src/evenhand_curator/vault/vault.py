@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from filelock import FileLock, Timeout
@@ -22,9 +22,7 @@ from evenhand_shared.files import PARTIAL_SUFFIX, new_private_folder, read_bytes
 from evenhand_shared.keys import Keyring, add_to_keyring, fingerprint, public_pem, read_keyring
 from evenhand_shared.progress import step
 from evenhand_shared.records import VersionedRecord
-
-if TYPE_CHECKING:
-    from evenhand_curator.identity.keyed import Secret
+lazy from evenhand_curator.identity.keyed import Secret
 
 VAULT_FOLDER = ".curator"
 LOCK_FILE = "lock"
@@ -90,9 +88,7 @@ class Vault:
             lock.release()
 
     @cached_property
-    def secret(self) -> "Secret":
-        from evenhand_curator.identity.keyed import Secret  # it loads pandas, which `log` and `rotate` do without
-
+    def secret(self) -> Secret:
         return Secret(bytes.fromhex(self._header.secret))
 
     @property
@@ -154,7 +150,7 @@ class Vault:
 def _user() -> str | None:
     try:
         return getpass.getuser()
-    except (OSError, KeyError, ImportError):  # an account with no name
+    except OSError, KeyError, ImportError:  # an account with no name
         return None
 
 

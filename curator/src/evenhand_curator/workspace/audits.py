@@ -27,6 +27,7 @@ from evenhand_curator.workspace.policies import policy_in_service, under
 from evenhand_shared.envelope import seal
 from evenhand_shared.errors import BadInput
 from evenhand_shared.progress import step
+lazy from evenhand_curator.service.adjustment import judged_half
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,6 @@ def verify(
             release = under(stored.load_release(), policy_in_service(stored, capacity=capacity))
             submission = Submission.of(table, release)
         if is_adjusted := submission.digest in history.adjusted(vault.ledger):
-            from evenhand_curator.service.adjustment import judged_half
-
             release = judged_half(release, vault.secret)
         audit = audit_of(release, submission, also_by)
         if is_adjusted:  # the ranking is no longer the vendor's

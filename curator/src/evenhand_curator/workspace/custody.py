@@ -67,7 +67,7 @@ def _holds(file: Path, passphrase: str, vault: Vault) -> bool:
         with _opened(file, passphrase) as tar:
             stored = {member.name: tar.extractfile(member) for member in tar}
             return all((copy := stored.get(name)) and copy.read() == path.read_bytes() for name, path in wanted.items())
-    except (pyrage.DecryptError, tarfile.TarError, OSError):
+    except pyrage.DecryptError, tarfile.TarError, OSError:
         return False
 
 
@@ -83,7 +83,7 @@ def restore(folder: Folder, file: Path | str, passphrase: str) -> Ledger:
         try:
             with _opened(Path(file), passphrase) as tar:
                 tar.extractall(scratch, filter="data")
-        except (pyrage.DecryptError, tarfile.TarError):
+        except pyrage.DecryptError, tarfile.TarError:
             raise BadInput(f"{file} does not open: the passphrase is wrong, or it is not a whole backup.") from None
         for path in scratch.rglob("*"):
             path.chmod(0o700 if path.is_dir() else 0o600)

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from evenhand_curator.passphrases import Folder
 from evenhand_curator.vault import history
 from evenhand_curator.vault.vault import Vault
 from evenhand_shared.progress import notice
 from evenhand_shared.records import Record
+lazy from evenhand_curator.vault.erasure import erase_release
+lazy from evenhand_curator.vault.releases import Stored
+lazy from evenhand_curator.vault.upgrade import upgrade
 
 AIDS_FILE = "aids.json"
 
-Report = TypeVar("Report", bound=Record)
-
 
 @dataclass(frozen=True)
-class Written(Generic[Report]):
+class Written[Report: Record]:
     report: Report
     files: list[Path]
 
@@ -35,10 +35,6 @@ def working_in(folder: Folder, *, signs: bool = True) -> Iterator[Vault]:
 
 
 def _bring_up_to_date(vault: Vault) -> None:
-    from evenhand_curator.vault.erasure import erase_release
-    from evenhand_curator.vault.releases import Stored
-    from evenhand_curator.vault.upgrade import upgrade
-
     for release in history.due_to_expire(vault.ledger):
         vault.unlock()
         erase_release(Stored(vault, release))

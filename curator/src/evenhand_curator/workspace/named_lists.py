@@ -36,7 +36,7 @@ class NamedLists:
         predictions: Sequence[Path | str],
         queries: Sequence[str | None],
         capacity: float | str | None,
-    ) -> "NamedLists":
+    ) -> NamedLists:
         named = cls([as_scored(batch) for batch in linked_batches(vault)])
         for file, query in zip(predictions, queries, strict=True):
             table = read_predictions_file(file, Source(sql=query))

@@ -4,15 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from evenhand_curator.reading.addresses import is_url
 from evenhand_shared.errors import BadInput, Untrusted
 from evenhand_shared.files import replacing
 from evenhand_shared.signature import verify_slot
-
-if TYPE_CHECKING:
-    from evenhand_curator.vault.vault import Vault
+lazy from evenhand_curator.vault.vault import Vault
 
 AUDIT_ENVELOPE = "audit.dsse.json"
 AUDIT_FILES = (AUDIT_ENVELOPE, "audit.html", "audit.json")
@@ -26,7 +23,7 @@ _AS_EVENHAND_WRITES_IT = {
 
 
 def require_room(
-    folder: Path, names: Iterable[str], inputs: Iterable[Path | str | None] = (), vault: "Vault | None" = None
+    folder: Path, names: Iterable[str], inputs: Iterable[Path | str | None] = (), vault: Vault | None = None
 ) -> None:
     """Call it before the work. A signed file gives way only to the `vault` that keeps a copy of it."""
     read = [path for path in inputs if path and not is_url(path) and Path(path).exists()]
@@ -57,12 +54,12 @@ def staged(folder: Path, contents: Mapping[str, bytes], *, private: bool = False
         yield paths
 
 
-def _is_kept(envelope: Path, vault: "Vault | None") -> bool:
+def _is_kept(envelope: Path, vault: Vault | None) -> bool:
     copies = vault.path.glob(f"releases/*/audits/*/{AUDIT_ENVELOPE}") if vault else []
     return envelope.read_bytes() in map(Path.read_bytes, copies)
 
 
-def _can_be_made_again(path: Path, vault: "Vault | None") -> bool:
+def _can_be_made_again(path: Path, vault: Vault | None) -> bool:
     if path.suffix != ".parquet":
         return bool(re.match(_AS_EVENHAND_WRITES_IT[path.suffix], path.read_bytes(), re.DOTALL))
     try:

@@ -1,14 +1,11 @@
 """Which policy holds for a release in service."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 from evenhand_curator.release.delivery import Delivery
 from evenhand_curator.settings import Policy
 from evenhand_curator.settings_file import read_settings_if_any
 from evenhand_curator.vault.releases import Stored
-
-Kept = TypeVar("Kept", bound=Delivery)
 
 
 def policy_in_service(
@@ -28,5 +25,5 @@ def policy_in_service(
     return own.overridden(capacity=capacity, horizon_days=horizon_days)
 
 
-def under(delivery: Kept, policy: Policy) -> Kept:
+def under[Kept: Delivery](delivery: Kept, policy: Policy) -> Kept:
     return replace(delivery, settings=delivery.settings.model_copy(update={"policy": policy}))

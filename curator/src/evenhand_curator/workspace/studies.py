@@ -10,7 +10,6 @@ from evenhand_curator.dataset.register import read_register
 from evenhand_curator.language import Language
 from evenhand_curator.passphrases import Folder
 from evenhand_curator.release.delivery import delivery_id
-from evenhand_curator.report import study_charts
 from evenhand_curator.report.files import report_files
 from evenhand_curator.report.wording.study import worded_description, worded_study
 from evenhand_curator.settings import Settings
@@ -24,7 +23,7 @@ from evenhand_curator.vault import events
 from evenhand_curator.vault.finished_tasks import FinishedTasks
 from evenhand_curator.vault.sides import load_split, save_split
 from evenhand_curator.vault.vault import STUDIES_FOLDER, VAULT_FOLDER
-from evenhand_curator.workspace.folder import Report, Written, working_in
+from evenhand_curator.workspace.folder import Written, working_in
 from evenhand_curator.workspace.inputs import (
     read_register_file,
 )
@@ -32,7 +31,7 @@ from evenhand_curator.workspace.outputs import require_room
 from evenhand_shared import __version__
 from evenhand_shared.files import write_files
 from evenhand_shared.progress import notice
-from evenhand_shared.records import Array
+from evenhand_shared.records import Array, Record
 from evenhand_vendor.catalogue import Preset
 
 
@@ -116,6 +115,6 @@ def _people(folder: Folder, settings: Settings, event: events.Studied, out: Path
     )
 
 
-def _write(name: str, report: Report, settings: Settings, out: Path) -> Written[Report]:
-    files = report_files(name, publish(report), settings.release.language, study_charts=study_charts)
+def _write[Report: Record](name: str, report: Report, settings: Settings, out: Path) -> Written[Report]:
+    files = report_files(name, publish(report), settings.release.language)
     return Written(report, write_files(out, files))

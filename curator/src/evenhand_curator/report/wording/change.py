@@ -25,7 +25,7 @@ def worded_change(moved: Change, before: Judgement, after: Judgement, _: Languag
 
 def change_findings(before: Judgement, after: Judgement, _: Language, shift: Shift) -> list[str]:
     rates = CRITERIA[after.criterion].told_rates
-    return [sentence for rate in rates for sentence in _gap_sentences(before, after, rate, shift, _)]
+    return [*_gap_sentences(before, after, rate, shift, _) for rate in rates]
 
 
 def cost_in_places(moved: Change, _: Language) -> Iterator[str]:

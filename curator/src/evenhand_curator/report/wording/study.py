@@ -1,7 +1,6 @@
 """What a study and a description come to."""
 
 from collections.abc import Iterator
-from typing import TypeVar
 
 from evenhand_curator.certificate.rehearsal import REFERENCE_MODELS
 from evenhand_curator.language import Language
@@ -12,8 +11,6 @@ from evenhand_curator.report.words import speaking_of
 from evenhand_curator.study.figures import Description, ModelResult, Recommendation, StudyFigures, TechniqueResult
 from evenhand_curator.study.plan import BASELINE
 from evenhand_curator.study.recommendation import unequal_models
-
-Described = TypeVar("Described", bound=Description)
 
 
 def worded_study(study: StudyFigures, _: Language) -> StudyFigures:
@@ -35,7 +32,7 @@ def worded_study(study: StudyFigures, _: Language) -> StudyFigures:
     return study.model_copy(update={"findings": list(_study_findings(study, _))})
 
 
-def worded_description(described: Described, _: Language) -> Described:
+def worded_description[Described: Description](described: Described, _: Language) -> Described:
     return described.model_copy(update={"findings": _description_findings(described, _)})
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import TypeVar
 
 from evenhand_curator.auditing.comparisons import SMALL_GROUPS, Pair
 from evenhand_curator.auditing.figures import Judgement, Top
@@ -28,10 +27,8 @@ _ALIKE = {
     "parity": translatable("The groups are flagged equally often, within the limits that the policy sets."),
 }
 
-Judged = TypeVar("Judged", bound=Judgement)
 
-
-def worded(figures: Judged, _: Language) -> Judged:
+def worded[Judged: Judgement](figures: Judged, _: Language) -> Judged:
     return figures.model_copy(update={"findings": findings(figures, _), "language": _.code})
 
 

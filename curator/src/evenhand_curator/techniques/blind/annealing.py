@@ -49,10 +49,10 @@ class Rows:
     weight: Tensor
     """They sum to 1."""
 
-    def __getitem__(self, rows: Tensor | slice) -> "Rows":
+    def __getitem__(self, rows: Tensor | slice) -> Rows:
         return Rows(*(tensor[rows] for tensor in vars(self).values()))
 
-    def sample(self, size: int) -> "Rows":
+    def sample(self, size: int) -> Rows:
         """Weighted to stand for all. The few rows with a large tilt decide the balance, so they are kept."""
         if len(self.weight) <= size:
             return self

@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 from scipy.special import chdtri, softmax
+lazy from sklearn.linear_model import LogisticRegression
 
 from evenhand_shared.records import Array, Record, StoredArray
 
@@ -46,8 +47,6 @@ class Calibration(Record):
 
 def _regression(opinions: Array, label: Array, weight: Array, in_part: Array) -> tuple[Array, Array, float]:
     """Slopes and intercepts by part, and the log-likelihood. Scaling a column sets the spread of its prior."""
-    from sklearn.linear_model import LogisticRegression
-
     parts, width = in_part.shape[1], opinions.shape[1]
     own = (in_part[:, :, None] * opinions[:, None]).reshape(len(label), -1)
     design = np.hstack([opinions, _SLOPE_SPREAD * own, _INTERCEPT_SPREAD * in_part])

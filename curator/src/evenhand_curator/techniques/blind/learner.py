@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from scipy.special import logit
+lazy from sklearn.linear_model import Lasso
 
 from evenhand_shared.records import Array, Record, StoredArray
 from evenhand_vendor.boosting import binned, boost_while_gaining, xgboost
@@ -97,8 +98,6 @@ class Learner(Record):
 
 
 def _regressions(matrix: Array, label: Array) -> Array:
-    from sklearn.linear_model import Lasso
-
     matrix = matrix.astype(float)
     lasso = Lasso(_LASSO_ERRORS * label.std() / np.sqrt(len(label)), precompute=True, tol=1e-3).fit(matrix, label)
     slopes = np.column_stack([best_ridge(matrix, label).coefficients, lasso.coef_]) / label.var()

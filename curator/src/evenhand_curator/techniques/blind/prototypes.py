@@ -27,6 +27,7 @@ from evenhand_curator.techniques.lfr_settings import LfrSettings
 from evenhand_curator.techniques.segments.typical import TypicalRows
 from evenhand_shared.progress import step
 from evenhand_shared.records import Array, Record, StoredArray
+lazy from evenhand_curator.techniques.blind.annealing import fit_sites
 
 _BATCH_ROWS = 25_000
 _FEWEST, _MOST = 2, 128
@@ -99,8 +100,6 @@ class BlindPrototypes(Technique):
     @classmethod
     def fit_and_rank(cls, people: People, outcome: Array, setup: Setup) -> tuple[Self, Array]:
         """With the risk of each training row's segment, which was not learnt from that row's outcome."""
-        from evenhand_curator.techniques.blind.annealing import fit_sites
-
         own, columns = setup.own(LfrSettings), people.features.shape[1]
         people = replace(people, features=people.features[own.covered(people.features)])
         classes = Classes.of(people, outcome, setup)

@@ -97,11 +97,11 @@ def _cheapest_moves(shares: Array, costs: Array, target: Array | None = None) ->
     All groups reach one distribution: `target` as nearly as they can, or else the cheapest one, exactly.
     """
     groups, inputs, outputs = costs.shape
-    arrivals = [sparse.kron(own.T, sparse.identity(outputs)) for own in shares]
+    arrivals = [sparse.kron(own.T, sparse.eye_array(outputs)) for own in shares]
     reached = sparse.block_diag(arrivals)
     move_costs = costs.ravel()
-    leaving = sparse.kron(sparse.identity(len(move_costs) // outputs), np.ones((1, outputs)))
-    same = sparse.identity(reached.shape[0] // groups)
+    leaving = sparse.kron(sparse.eye_array(len(move_costs) // outputs), np.ones((1, outputs)))
+    same = sparse.eye_array(reached.shape[0] // groups)
     if target is None:
         extra, extra_cost, wanted = -sparse.vstack([same] * groups), 0.0, np.zeros(reached.shape[0])
     else:
@@ -109,7 +109,7 @@ def _cheapest_moves(shares: Array, costs: Array, target: Array | None = None) ->
     solution = cheapest(
         # Scaled up, or the solver's tolerance would swallow the cost of distance.
         1000 * np.append(move_costs, np.full(extra.shape[1], extra_cost)),
-        sparse.bmat([[reached, extra], [leaving, None]]),
+        sparse.block_array([[reached, extra], [leaving, None]]),
         np.append(wanted, np.ones(leaving.shape[0])),
     )
     chances = solution[: len(move_costs)].clip(0).reshape(-1, inputs, outputs)

@@ -34,5 +34,5 @@ def merge_segments(counts: Array, wanted: int | None, min_cell: int) -> Array:
     merged, end = np.zeros((len(counts), segments)), len(counts)
     for place in reversed(range(segments)):
         merged[order[starts[place][end] : end], place] = 1
-        end = starts[place][end]
+        end = int(starts[place][end])
     return merged

@@ -27,6 +27,8 @@ from evenhand_curator.techniques.transport.network import Context, Network
 from evenhand_curator.techniques.transport.scale import Scale
 from evenhand_curator.techniques.transport.selection import select_columns
 from evenhand_shared.records import Array, Record, StoredArray
+lazy from evenhand_curator.techniques.transport.learner import Column
+lazy from evenhand_curator.techniques.transport.training import Rows, fit_network
 
 _LIMITS = MoveLimits(max_move=0.5, distance_cost=0.5)
 """Short moves, since every step from a person's own risk changes their row."""
@@ -65,9 +67,6 @@ class Transport(Technique):
 
         One network gives both distributions: F is told the group, and G is not.
         """
-        from evenhand_curator.techniques.transport.learner import Column
-        from evenhand_curator.techniques.transport.training import Rows, fit_network
-
         risk, placement = fit_risk_segments(people, outcome, setup.own(TransportSettings).risk_model, setup.seed)
         first = np.unique(people.person, return_index=True)[1]
         levels = int(np.clip(len(first) // _PEOPLE_A_LEVEL, _LEAST_LEVELS, _MOST_LEVELS))
