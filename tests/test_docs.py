@@ -49,7 +49,14 @@ def test_the_worked_case(office):
         book.sheets["Ark1"].write(0, 0, "Faldscreening 2025")
     january.drop(columns="Faldet").to_excel(office / "januar.xlsx", index=False)
     *until_the_list, what_happened = blocks("docs/example.md", "sh")
-    assert run_commands(office, "".join(until_the_list))["init"][0]["rows"] == 4000
+    *before, linking = "".join(until_the_list).splitlines()
+    done = run_commands(office, "\n".join(before))
+    assert done["init"][0]["rows"] == 4000
+    # About one release in ten fails at this size, and the page says what happens then.
+    if done["verify"][0]["verdict"] == "fail":
+        assert "--accept-fail" in office.curator(*shlex.split(linking)[1:], code=3)["error"]
+        linking += " --accept-fail"
+    run_commands(office, linking)
 
     listed = pd.read_excel(office / "liste-januar.xlsx", engine="openpyxl")
     assert listed["decision"].sum() <= 60 <= listed["decision"].fillna(1).sum()

@@ -34,7 +34,7 @@ _LEAST_SHARE = 0.15
 _FIRMNESS_A_PERSON, _MOST_FIRMNESS = 0.02, 20.0
 _CORRECTIONS, _PACE = 4, 0.9
 _ROUGH, _FINE = 0.03, 0.01
-_MODEL_PEOPLE = 400
+_MODEL_PEOPLE = 100
 """On the trend of the imbalance with risk, Q is trusted as much as the true labels of this many people."""
 _LEAST_TRUST = 0.3
 _ROWS_AT_ONCE = 8_192

@@ -2,7 +2,7 @@
 
 The rows may fall into parts. Each part has intercepts of its own, and slopes that are held close to the
 common ones, so a small part borrows from a large. All slopes are then shrunk by the share of the likelihood
-ratio that chance could explain: cansegmenting a likeness that is only noise would cost accuracy and hide nothing.
+ratio that chance could explain: cancelling a likeness that is only noise would cost accuracy and hide nothing.
 """
 
 from itertools import product
