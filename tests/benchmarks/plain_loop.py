@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import torch
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
@@ -58,7 +59,7 @@ def scores(model, rows, label, unseen):
         return network_scores(rows, label, unseen)
     classifier = {
         "lr": LogisticRegression(max_iter=1000, class_weight="balanced"),
-        "svm": SVC(class_weight="balanced", probability=True),
+        "svm": CalibratedClassifierCV(SVC(class_weight="balanced"), ensemble=False),
         "rf": RandomForestClassifier(100),
         "xgboost": XGBClassifier(n_estimators=400, learning_rate=0.1, scale_pos_weight=(1 - label).sum() / label.sum()),
     }[model]
