@@ -32,9 +32,9 @@ $(BIN)/python:
 # On Linux, plain torch brings several GB of CUDA libraries. `make CPU_TORCH=` asks for them all the same.
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(if $(CPU_TORCH),$(BIN)/python -m pip install --quiet "$(CPU_TORCH)" 2>/dev/null || echo "pip finds no $(CPU_TORCH); taking its default build.")
-	$(BIN)/python -m pip install --quiet --no-compile --editable .
+	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
 .venv/installed-%: .venv/installed
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -1,4 +1,5 @@
 import io
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -159,8 +160,11 @@ def test_a_missing_driver_is_named(sqlite, monkeypatch):
         read_table(sqlite.url, sql="SELECT 1")
 
 
-def test_without_the_extra_the_error_names_it(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sqlalchemy", None)
-    monkeypatch.delitem(sys.modules, "evenhand_curator.reading.database", raising=False)
-    with pytest.raises(BadInput, match="the extra `sql`"):
-        read_table("sqlite:///care.db", sql="SELECT 1")
+def test_without_the_extra_the_error_names_it():
+    script = """
+import sys
+sys.modules["sqlalchemy"] = None
+from evenhand_curator.cli import app
+app(["audit", "sqlite:///care.db", "--sql=select 1", "--outcome=a", "--positive=1", "--protected=b", "--decision=c"])"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert done.returncode == 2 and "the extra `sql`" in done.stderr
