@@ -24,6 +24,7 @@ from evenhand_curator.techniques.base import Setup, Technique, steering_groups
 from evenhand_curator.techniques.derived import Derived, derived_columns
 from evenhand_curator.techniques.ranks import edges_below
 from evenhand_shared.records import Array, Record, StoredArray
+from evenhand_vendor.encoding import distinct
 
 _MOST_KNOTS = 512
 
@@ -102,7 +103,7 @@ class NumberRepair(Record):
         present = counts.sum(axis=1)
         presence = LevelRepair.fit(np.column_stack([list(map(len, members)) - present, present]), steering)
         if not present.any():
-            counts += 1
+            counts += 1  # an empty column still needs a distribution, though nobody gets a value from it
         up_to = _with_everyone(counts).cumsum(axis=1)
         up_to = up_to / up_to[:, -1:]
         leading = up_to[:-1][steering]
@@ -182,17 +183,11 @@ class DisparateImpactRepair(Technique):
 
 def _knots(ordered: list[Array]) -> Array:
     """The distinct values of these sorted arrays, or evenly spaced quantiles if there are too many."""
-    knots = np.unique(np.concatenate([_distinct(own) for own in ordered]))
+    knots = np.unique(np.concatenate([distinct(own) for own in ordered]))
     if len(knots) > _MOST_KNOTS:
-        up_to: Array = np.sum([own.searchsorted(knots, side="right") for own in ordered], axis=0) / sum(
-            map(len, ordered)
-        )
-        return knots[np.unique(np.searchsorted(up_to, np.linspace(0, 1 - 1e-12, _MOST_KNOTS)))]
+        up_to: Array = np.sum([own.searchsorted(knots, side="right") for own in ordered], axis=0)
+        return knots[np.unique(np.searchsorted(up_to / up_to[-1], np.linspace(0, 1 - 1e-12, _MOST_KNOTS)))]
     return knots if len(knots) else np.zeros(1)
-
-
-def _distinct(ordered: Array) -> Array:
-    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
 
 
 def _with_everyone(counts: Array) -> Array:
